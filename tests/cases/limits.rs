@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use warpfold::{Axis, BF16, Builder, Error, F32, Monoid, Program, Scenario, Val, internals};
+use warpfold::{Axis, BF16, Builder, Device, Error, F32, Monoid, Program, Scenario, Tensor, Val, internals};
 use warpfold_bench::{Length, Op};
 use warpfold_compile::Compiler;
 use warpfold_ir::target::Target;
@@ -192,4 +192,63 @@ fn any_text_is_a_name() {
         assert!(ptx.is_ascii() && ptx.len() < 10_000 && ptx.matches(".entry ").count() == 1, "{ptx}");
         Case::of(program, &[]).sample(0)
     }));
+}
+
+#[test]
+fn names_cannot_break_a_line_or_steer_a_terminal() {
+    const NAME: &str = "a\nb\x1b[2J\u{202e}";
+    let program = Program::build(NAME, |k| {
+        let n = k.axis(NAME).at_most(100);
+        k.output(format!("{NAME}y"), F32, [], k.input(NAME, F32, [n]).sum(n));
+    });
+    let (device, program) = (Device::simulator(), program.unwrap());
+    let kernel = device.compile(&program).unwrap();
+    let [x, long, square, wrong] = [&[3][..], &[101], &[2, 2], &[]]
+        .map(|shape| Tensor::from_f64(&device, F32, shape, &vec![1.0; shape.iter().product()]).unwrap());
+    let call = || kernel.call().input(NAME, &x);
+    let tuner = warpfold::Tuner::new().budget(std::time::Duration::ZERO);
+    let texts = [
+        call().explain().unwrap(),
+        call().tune(&tuner).unwrap().to_string(),
+        format!("{program:?} {kernel:?}"),
+        kernel.call().run().unwrap_err().to_string(),
+        call().input(NAME, &x).run().unwrap_err().to_string(),
+        call().input("other", &x).run().unwrap_err().to_string(),
+        call().length(NAME, 4).run().unwrap_err().to_string(),
+        kernel.call().input(NAME, &long).run().unwrap_err().to_string(),
+        kernel.call().input(NAME, &square).run().unwrap_err().to_string(),
+        call().reference().unwrap().check(&format!("{NAME}y"), &wrong).unwrap_err().to_string(),
+        call().reference().unwrap().check(&format!("{NAME}y"), &x).unwrap_err().to_string(),
+        warpfold::TuningFile::load(NAME).unwrap_err().to_string(),
+    ];
+    for text in texts {
+        assert!(
+            text.contains(r"a\nb") && !text.contains("a\nb") && !text.contains(['\x1b', '\u{202e}']),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn many_sizes_fit_a_launchs_parameters() {
+    let case = Case::dynamic([5000], |k, [n]| {
+        let x = k.input("x", F32, [n]);
+        let groups = (0..24).map(|group| (2..27).map(move |d| x.at(n, n.length() / (25 * group + d))));
+        k.output(
+            "y",
+            F32,
+            [],
+            groups.filter_map(|reads| reads.reduce(|a, b| a + b)).reduce(|a, b| a + b).unwrap(),
+        );
+    });
+    let ptx = case.program.ptx(&Scenario::new().length("a", 5000..=5000)).unwrap();
+    assert!(ptx.iter().all(|module| module.matches(".param .").count() * 8 <= 4096));
+    check(case.sample(0));
+}
+
+#[test]
+fn an_answer_too_large_for_the_host_is_refused() {
+    let program = Program::build("ones", |k| k.output("y", F32, [k.axis("n").exactly(1usize << 40)], 1.0));
+    let reference = program.unwrap().reference().run().unwrap();
+    assert!(matches!(reference.expected("y"), Err(Error::Limit(_))));
 }

@@ -77,3 +77,18 @@ fn check_real_schedules(target: Target) {
 fn under_their_real_schedules_on_every_target() {
     Target::ALL.into_iter().for_each(check_real_schedules);
 }
+
+#[test]
+fn the_oldest_driver_gets_no_ptx_that_is_newer_than_itself() {
+    let cases = [(Op::QuantFp8, [64, 4096]), (Op::Softmax, [2048, 65536]), (Op::Softmax, [1, 128256])];
+    for target in [89, 90].map(|arch| Target::nearest(arch).unwrap().under_driver((12, 0))) {
+        for (op, shape) in cases {
+            let program = case(op, BF16, &shape, Declared::Static).program;
+            let compiler = Compiler::new(internals::graph(&program), target, Default::default()).unwrap();
+            for launch in compiler.plan(&Default::default(), &[]).unwrap().launches {
+                let ptx = warpfold_llvm::emit(&launch.kernel, &target).unwrap();
+                assert!(ptx.contains(".version 7."), "{op} on sm_{}", target.arch);
+            }
+        }
+    }
+}

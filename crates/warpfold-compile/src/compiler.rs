@@ -1,6 +1,7 @@
 use serde::Serialize;
 use warpfold_ir::VerifyError;
 use warpfold_ir::graph::{Condition, Graph, Node};
+use warpfold_ir::kernel::Kernel;
 use warpfold_ir::plan::Plan;
 use warpfold_ir::target::Target;
 
@@ -50,6 +51,16 @@ pub enum CompileError {
     TooManyVariants {
         /// The most that are listed.
         limit: usize,
+    },
+    /// A kernel needs more addresses, strides and lengths than a launch can pass.
+    #[error(
+        "a kernel needs {bytes} bytes of addresses, strides and lengths, and a launch passes at most {}; \
+         divide the work among several programs",
+        Kernel::MAX_PARAMETER_BYTES
+    )]
+    TooManyParameters {
+        /// What it needs.
+        bytes: u32,
     },
     /// A schedule that was asked for is not legal.
     #[error("the schedule given for launch {launch} is not legal: {reason}")]
@@ -117,7 +128,12 @@ impl Compiler {
     pub fn plan(&self, key: &VariantKey, choices: &[Option<Schedule>]) -> Result<Plan, CompileError> {
         let mut launches = Vec::new();
         let scratch = self.walk(key, choices, |step| launches.push(lower::launch(step)))?;
-        launches.iter().try_for_each(|launch| launch.kernel.verify(&self.target))?;
+        for kernel in launches.iter().map(|launch| &launch.kernel) {
+            if kernel.parameter_bytes() > Kernel::MAX_PARAMETER_BYTES {
+                return Err(CompileError::TooManyParameters { bytes: kernel.parameter_bytes() });
+            }
+            kernel.verify(&self.target)?;
+        }
         Ok(Plan { launches, scratch })
     }
 
@@ -162,8 +178,8 @@ impl Compiler {
     }
 
     /// Describes some variants for a reader.
-    pub fn explain(&self, keys: &[VariantKey]) -> Result<String, CompileError> {
-        let variants = keys.iter().map(|key| Ok((key, self.variant(key), self.decisions(key, &[])?)));
+    pub fn explain(&self, keys: &[VariantKey], choices: &[Option<Schedule>]) -> Result<String, CompileError> {
+        let variants = keys.iter().map(|key| Ok((key, self.variant(key), self.decisions(key, choices)?)));
         Ok(explain::report(&self.graph, &self.target, &variants.collect::<Result<Vec<_>, CompileError>>()?))
     }
 

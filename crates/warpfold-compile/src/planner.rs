@@ -46,7 +46,7 @@ pub(crate) fn walk(
         let widest = Task::gather(&graph, &space, Reach::RowsAndColumns);
         let offered = Problem::new(setting, &graph, &widest, None);
         let (schedule, reason) = match choices.get(index).copied().flatten() {
-            Some(choice) => (choice, "it was asked for"),
+            Some(choice) => (choice, "it was tuned"),
             None => schedule::choose(&offered),
         };
         schedule::check(&offered, &schedule)

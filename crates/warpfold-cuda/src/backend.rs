@@ -9,14 +9,18 @@ use cust::device::DeviceAttribute;
 use cust::sys;
 use warpfold_ir::kernel::Kernel;
 use warpfold_ir::target::Target;
-use warpfold_runtime::backend::{Backend, BackendError, Entry, Function, Recording, StreamHandle};
+use warpfold_runtime::backend::{
+    Backend, BackendError, Entry, Function, Held, QueueId, Recording, StreamHandle,
+};
 
+use crate::capture::{self, Fate};
 use crate::context::{Context, raw_stream};
 use crate::driver::{self, LaunchEx};
 use crate::function::LoadedKernel;
 use crate::graph::{Event, Graph};
 use crate::pool::{Pool, PoolUsage};
 use crate::properties;
+use crate::streams::{self, QuietStream};
 
 /// The first driver that can capture overlapping launches in a graph.
 const OVERLAP_DRIVER: (i32, i32) = (12, 3);
@@ -29,6 +33,7 @@ pub struct Cuda {
     target: Target,
     l2_bytes: u64,
     launch_ex: Option<LaunchEx>,
+    quiet: QuietStream,
     /// A GPU without pools still runs calls that bring their scratch or need none.
     pool: Result<Pool, BackendError>,
 }
@@ -49,6 +54,7 @@ impl Cuda {
             target,
             l2_bytes: properties::attribute(device, DeviceAttribute::L2CacheSize)?.into(),
             launch_ex,
+            quiet: QuietStream::new(&context)?,
             pool: Pool::new(&context, ordinal),
             context,
         })
@@ -121,6 +127,7 @@ impl Backend for Cuda {
     }
 
     fn allocate(&self, bytes: u64) -> Result<u64, BackendError> {
+        capture::drop_released();
         let _entered = self.context.enter_relaxed()?;
         let mut address = 0;
         // SAFETY: the result goes to a local.
@@ -129,30 +136,34 @@ impl Backend for Cuda {
     }
 
     fn free(&self, address: u64) {
-        // SAFETY: `allocate` gave the address, and the driver waits for queued work before it frees.
+        capture::drop_released();
+        // SAFETY: `allocate` gave the address.
         self.context.release(|| unsafe { driver::cuMemFree_v2(address) });
     }
 
     fn upload(&self, stream: StreamHandle, address: u64, bytes: &[u8]) -> Result<(), BackendError> {
-        let _entered = self.context.enter_relaxed()?;
-        // SAFETY: the slice stays borrowed until the stream has been waited for.
-        unsafe {
-            driver::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), raw_stream(stream))
-        }
-        .check("copying to the GPU")?;
-        self.synchronize(Some(stream))
+        self.quiet.transfer(stream, |stream| {
+            // SAFETY: the slice stays borrowed until the stream has been waited for.
+            unsafe {
+                driver::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), raw_stream(stream))
+            }
+            .check("copying to the GPU")
+        })
     }
 
     fn download(&self, stream: StreamHandle, address: u64, bytes: &mut [u8]) -> Result<(), BackendError> {
-        // Waiting first fails on a stream that is being captured, whose copy would outlive the slice.
-        self.synchronize(Some(stream))?;
-        let _entered = self.context.enter_relaxed()?;
-        // SAFETY: the slice stays borrowed until the stream has been waited for.
-        unsafe {
-            driver::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), raw_stream(stream))
-        }
-        .check("copying from the GPU")?;
-        self.synchronize(Some(stream))
+        self.quiet.transfer(stream, |stream| {
+            // SAFETY: the slice stays borrowed until the stream has been waited for.
+            unsafe {
+                driver::cuMemcpyDtoHAsync_v2(
+                    bytes.as_mut_ptr().cast(),
+                    address,
+                    bytes.len(),
+                    raw_stream(stream),
+                )
+            }
+            .check("copying from the GPU")
+        })
     }
 
     fn fill(&self, stream: StreamHandle, address: u64, bytes: u64, value: u8) -> Result<(), BackendError> {
@@ -190,30 +201,41 @@ impl Backend for Cuda {
     }
 
     fn create_stream(&self) -> Result<StreamHandle, BackendError> {
-        let _entered = self.context.enter_relaxed()?;
-        let mut stream = ptr::null_mut();
-        // A blocking stream would wait on the default one, and any thread's use of that would ruin a capture.
-        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        // SAFETY: the result goes to a local.
-        unsafe { driver::cuStreamCreate(&mut stream, flags) }.check("making a stream")?;
-        Ok(StreamHandle(stream.expose_provenance()))
+        self.context.create_stream()
     }
 
     fn destroy_stream(&self, stream: StreamHandle) {
-        // SAFETY: `create_stream` gave the handle.
-        self.context.release(|| unsafe { driver::cuStreamDestroy_v2(raw_stream(stream)) });
+        self.context.destroy_stream(stream);
     }
 
     fn synchronize(&self, stream: Option<StreamHandle>) -> Result<(), BackendError> {
-        let _entered = self.context.enter_relaxed()?;
-        // SAFETY: no host memory is involved.
-        let status = unsafe {
-            match stream {
-                Some(stream) => driver::cuStreamSynchronize(raw_stream(stream)),
-                None => driver::cuCtxSynchronize(),
-            }
-        };
-        status.check("waiting for the GPU")
+        self.context.synchronize(stream)
+    }
+
+    fn settle(&self, stream: StreamHandle) -> Result<(), BackendError> {
+        let _held = self.context.legacy.hold_off_captures();
+        self.context.settle(stream)
+    }
+
+    fn quiet_stream(&self) -> StreamHandle {
+        self.quiet.handle
+    }
+
+    #[inline]
+    fn queue_id(&self, stream: StreamHandle) -> QueueId {
+        QueueId { device: self.context.handle().addr(), stream: streams::identity(stream) }
+    }
+
+    #[inline]
+    fn keep_for_capture(
+        &self,
+        stream: StreamHandle,
+        used: &dyn Fn() -> Vec<Held<'static>>,
+    ) -> Result<(), BackendError> {
+        match self.context.fate_of(stream)? {
+            Fate::Captured { id, graph } => self.context.keep(id, graph, used()),
+            Fate::Runs | Fate::Lost | Fate::Ruinous => Ok(()),
+        }
     }
 
     fn can_capture(&self) -> bool {
@@ -221,10 +243,7 @@ impl Backend for Cuda {
     }
 
     fn begin_capture(&self, stream: StreamHandle) -> Result<(), BackendError> {
-        let _entered = self.context.enter()?;
-        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
-        // SAFETY: no host memory is involved.
-        unsafe { driver::cuStreamBeginCapture_v2(raw_stream(stream), mode) }.check("starting a capture")
+        Graph::begin_capture(&self.context, stream)
     }
 
     fn end_capture(&self, stream: StreamHandle) -> Result<Box<dyn Recording>, BackendError> {

@@ -8,6 +8,7 @@ use warpfold_runtime::backend::{BackendError, StreamHandle};
 
 use crate::driver;
 use crate::jit::LibraryApi;
+use crate::legacy::Legacy;
 
 /// A driver handle that any thread may use.
 #[derive(Clone, Copy)]
@@ -27,6 +28,7 @@ pub(crate) struct Context {
     device: CUdevice,
     handle: Shared<CUcontext>,
     pub(crate) libraries: LibraryApi,
+    pub(crate) legacy: &'static Legacy,
 }
 
 /// While this lives, the context is current on the thread.
@@ -41,7 +43,7 @@ impl Context {
         let (libraries, mut handle) = (LibraryApi::look_up()?, ptr::null_mut());
         // SAFETY: the result goes to a local. Retaining does not make the context current.
         unsafe { driver::cuDevicePrimaryCtxRetain(&mut handle, device) }.check("opening the GPU")?;
-        Ok(Context { device, handle: Shared(handle), libraries })
+        Ok(Context { device, handle: Shared(handle), libraries, legacy: Legacy::of(device) })
     }
 
     pub(crate) fn handle(&self) -> CUcontext {

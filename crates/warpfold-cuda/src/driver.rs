@@ -68,6 +68,16 @@ entry_points! {
     cuStreamGetCtx(stream: CUstream, context: *mut CUcontext);
     cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode);
     cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
+    cuStreamGetCaptureInfo_v2(
+        stream: CUstream, status: *mut CUstreamCaptureStatus, id: *mut u64, graph: *mut CUgraph,
+        dependencies: *mut *const CUgraphNode, dependency_count: *mut usize
+    );
+    cuStreamGetFlags(stream: CUstream, flags: *mut c_uint);
+    cuUserObjectCreate(
+        object: *mut CUuserObject, data: *mut c_void, destroy: CUhostFn, references: c_uint, flags: c_uint
+    );
+    cuUserObjectRelease(object: CUuserObject, references: c_uint);
+    cuGraphRetainUserObject(graph: CUgraph, object: CUuserObject, references: c_uint, flags: c_uint);
     cuGraphInstantiateWithFlags(executable: *mut CUgraphExec, graph: CUgraph, flags: u64);
     cuGraphDestroy(graph: CUgraph);
     cuGraphLaunch(executable: CUgraphExec, stream: CUstream);
@@ -145,6 +155,8 @@ pub(crate) unsafe fn look_up<F: Copy>(name: &CStr) -> Result<F, BackendError> {
 impl Status {
     const SUCCESS: Status = Status(CUresult::CUDA_SUCCESS as c_uint);
     const OUT_OF_MEMORY: Status = Status(CUresult::CUDA_ERROR_OUT_OF_MEMORY as c_uint);
+    pub(crate) const CAPTURE_IMPLICIT: Status =
+        Status(CUresult::CUDA_ERROR_STREAM_CAPTURE_IMPLICIT as c_uint);
     pub(crate) const STUB_LIBRARY: Status = Status(CUresult::CUDA_ERROR_STUB_LIBRARY as c_uint);
     pub(crate) const UNSUPPORTED_PTX: Status = Status(CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION as c_uint);
 
@@ -179,8 +191,20 @@ impl Status {
         if self.is_sticky() { BackendError::Fault(message) } else { BackendError::Refused(message) }
     }
 
-    /// Whether the context is lost: uncorrectable memory or link errors, and exceptions in a kernel.
+    /// Whether the context is lost: uncorrectable memory or link errors, exceptions in a kernel, a client that
+    /// the MPS server ended, and a failure of a device outside CUDA.
     fn is_sticky(self) -> bool {
-        matches!(self.0, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721)
+        matches!(self.0, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_that_end_the_process_are_sticky() {
+        assert!([700, 719, 810, 911].into_iter().all(|code| Status(code).is_sticky()));
+        assert!(![1, 2, 701, 900].into_iter().any(|code| Status(code).is_sticky()));
     }
 }

@@ -58,7 +58,8 @@ impl LoadedKernel {
         // The driver reads as many bytes as each parameter has, and the low ones come first.
         let mut pointers: SmallVec<[*mut c_void; 64]> = SmallVec::new();
         pointers.extend(grid.arguments.iter().map(|argument| ptr::from_ref(argument).cast_mut().cast()));
-        let (function, stream, parameters) = (self.function.0, raw_stream(stream), pointers.as_mut_ptr());
+        let (handle, stream) = (stream, raw_stream(stream));
+        let (function, parameters) = (self.function.0, pointers.as_mut_ptr());
         let Grid { blocks, shared_bytes, .. } = grid;
         let _entered = self.library.context.enter()?;
         let status = match launch_ex {
@@ -93,6 +94,7 @@ impl LoadedKernel {
                 )
             },
         };
+        self.library.context.legacy.note_work(handle);
         status.check("launching a kernel")
     }
 }

@@ -1,23 +1,53 @@
 //! Captured graphs, and the events that time them.
 
+use std::cell::RefCell;
 use std::ptr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use cust::sys::{CUevent, CUgraphExec};
+use cust::sys::{CUevent, CUgraphExec, CUstreamCaptureMode};
 use warpfold_runtime::backend::{BackendError, Recording, StreamHandle};
 
+use crate::capture::{self, Fate, Kept};
 use crate::context::{Context, Shared, raw_stream};
 use crate::driver;
+
+thread_local! {
+    /// The stream and id of each capture that this thread has begun. A ruined capture no longer tells its id.
+    static BEGUN: RefCell<Vec<(StreamHandle, u64)>> = const { RefCell::new(Vec::new()) };
+}
 
 pub(crate) struct Graph {
     context: Arc<Context>,
     /// Graphs are the one part of the driver's API that is not thread-safe.
     executable: Mutex<Shared<CUgraphExec>>,
+    _kept: Kept,
 }
 
 impl Graph {
+    pub(crate) fn begin_capture(context: &Context, stream: StreamHandle) -> Result<(), BackendError> {
+        let _starting = context.legacy.starting_capture();
+        if context.fate_of(stream)? != Fate::Runs {
+            return Err(BackendError::Refused("the stream is already being captured".into()));
+        }
+        // This is the last chance to wait for the legacy stream, which the host's copies must follow.
+        if !context.legacy.is_drained() && context.is_blocking(stream)? {
+            let _ = context.settle(StreamHandle::DEFAULT);
+        }
+        let _entered = context.enter()?;
+        let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+        // SAFETY: no host memory is involved.
+        unsafe { driver::cuStreamBeginCapture_v2(raw_stream(stream), mode) }.check("starting a capture")?;
+        if let Ok(Fate::Captured { id, .. }) = context.fate_of(stream) {
+            capture::open(id);
+            BEGUN.with_borrow_mut(|begun| begun.push((stream, id)));
+        }
+        Ok(())
+    }
+
     pub(crate) fn end_capture(context: &Arc<Context>, stream: StreamHandle) -> Result<Graph, BackendError> {
+        let own = BEGUN.with_borrow_mut(|begun| begun.pop_if(|(known, _)| *known == stream));
+        let kept = own.map(|(_, id)| capture::close(id)).unwrap_or_default();
         let _entered = context.enter_relaxed()?;
         let (mut graph, mut executable) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: results go to locals, and the executable does not depend on the graph that it was made from.
@@ -27,7 +57,7 @@ impl Graph {
             let _ = driver::cuGraphDestroy(graph);
             instantiated.check("instantiating a graph")?;
         }
-        Ok(Graph { context: context.clone(), executable: Mutex::new(Shared(executable)) })
+        Ok(Graph { context: context.clone(), executable: Mutex::new(Shared(executable)), _kept: kept })
     }
 }
 
@@ -36,7 +66,9 @@ impl Recording for Graph {
         let executable = self.executable.lock().unwrap_or_else(PoisonError::into_inner);
         let _entered = self.context.enter_relaxed()?;
         // SAFETY: the executable lives until we drop.
-        unsafe { driver::cuGraphLaunch(executable.0, raw_stream(stream)) }.check("replaying a graph")
+        let status = unsafe { driver::cuGraphLaunch(executable.0, raw_stream(stream)) };
+        self.context.legacy.note_work(stream);
+        status.check("replaying a graph")
     }
 }
 

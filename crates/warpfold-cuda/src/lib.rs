@@ -5,13 +5,16 @@
 //! come through the backend trait are trusted to be valid, as that trait states.
 
 mod backend;
+mod capture;
 mod context;
 mod driver;
 mod function;
 mod graph;
 mod jit;
+mod legacy;
 mod pool;
 mod properties;
+mod streams;
 
 pub use backend::Cuda;
 pub use pool::PoolUsage;

@@ -68,9 +68,9 @@ pub(crate) fn target_of(device: Device, context: &Arc<Context>) -> Result<Target
         sm_count: attribute(device, DeviceAttribute::MultiprocessorCount)?,
         threads_per_sm: attribute(device, DeviceAttribute::MaxThreadsPerMultiprocessor)?,
         max_shared_bytes: max_shared_bytes(device)?,
-        ..Target::nearest(arch).ok_or_else(too_old)?
+        ..Target::nearest(arch).ok_or_else(too_old)?.under_driver(driver_version()?)
     };
-    if target.max_cluster > PORTABLE_CLUSTER {
+    if target.max_cluster > 1 {
         // Only the portable size is promised where the driver will not say.
         let largest = largest_cluster(context, &target).unwrap_or(PORTABLE_CLUSTER);
         target.max_cluster = 1 << largest.clamp(1, target.max_cluster).ilog2();

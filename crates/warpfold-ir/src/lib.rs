@@ -9,9 +9,11 @@ pub mod graph;
 pub mod kernel;
 pub mod plan;
 pub mod scalar;
+mod shown;
 pub mod target;
 
 pub use cranelift_entity::EntityRef;
+pub use shown::Shown;
 
 /// An IR broke one of its own rules, which is always a bug in warpfold.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -16,10 +16,19 @@ pub struct Target {
     pub max_shared_bytes: u32,
     /// The most blocks in a cluster, or 1 where there are no clusters.
     pub max_cluster: u32,
+    /// Whether it converts to and from fp8 in hardware.
+    pub has_fp8: bool,
 }
 
 const fn row(arch: u32, sm_count: u32, threads_per_sm: u32, shared_kib: u32, max_cluster: u32) -> Target {
-    Target { arch, sm_count, threads_per_sm, max_shared_bytes: shared_kib * 1024, max_cluster }
+    Target {
+        arch,
+        sm_count,
+        threads_per_sm,
+        max_shared_bytes: shared_kib * 1024,
+        max_cluster,
+        has_fp8: arch >= 89,
+    }
 }
 
 impl Target {
@@ -53,6 +62,12 @@ impl Target {
         Target::ALL.into_iter().rfind(|target| target.arch <= arch)
     }
 
+    /// What is left of it under the driver of a CUDA version, given as major and minor. The exchanges of a
+    /// cluster, and fp8 on sm_89, need PTX 8.1, which came with CUDA 12.1.
+    pub fn under_driver(self, version: (i32, i32)) -> Target {
+        if version >= (12, 1) { self } else { Target { max_cluster: 1, has_fp8: self.arch >= 90, ..self } }
+    }
+
     /// Whether it has `cp.async`.
     pub fn has_async_copy(&self) -> bool {
         self.arch >= 80
@@ -66,11 +81,6 @@ impl Target {
     /// Whether it converts to bf16 in hardware.
     pub fn has_bf16(&self) -> bool {
         self.arch >= 80
-    }
-
-    /// Whether it converts to and from fp8 in hardware.
-    pub fn has_fp8(&self) -> bool {
-        self.arch >= 89
     }
 
     /// Whether it has programmatic dependent launch.

@@ -9,6 +9,7 @@
 mod arithmetic;
 mod body;
 mod code;
+mod diagnostics;
 mod entry;
 mod errata;
 mod machine;
@@ -24,6 +25,8 @@ use inkwell::targets::{FileType, TargetMachine};
 use warpfold_ir::VerifyError;
 use warpfold_ir::kernel::Kernel;
 use warpfold_ir::target::Target;
+
+use crate::diagnostics::Diagnostics;
 
 /// The driver optimises PTX again, so more passes only cost time. These put the maths in place, and share
 /// what its calls have in common, such as a divisor's reciprocal.
@@ -53,15 +56,16 @@ impl EmitError {
 /// The PTX of a module whose one entry is called `kernel.name`, in the lowest PTX version that serves.
 pub fn emit(kernel: &Kernel, target: &Target) -> Result<String, EmitError> {
     let context = Context::create();
-    let (module, machine) = optimised_module(&context, kernel, target)?;
+    let (module, machine, diagnostics) = optimised_module(&context, kernel, target)?;
     let ptx = machine.write_to_memory_buffer(&module, FileType::Assembly).map_err(EmitError::llvm)?;
+    diagnostics.check()?;
     Ok(errata::avoid(&String::from_utf8_lossy(ptx.as_slice())))
 }
 
 /// The LLVM IR from which [`emit`] selects instructions.
 pub fn emit_llvm_ir(kernel: &Kernel, target: &Target) -> Result<String, EmitError> {
     let context = Context::create();
-    let (module, _) = optimised_module(&context, kernel, target)?;
+    let (module, ..) = optimised_module(&context, kernel, target)?;
     Ok(module.print_to_string().to_string())
 }
 
@@ -75,7 +79,7 @@ fn optimised_module<'ctx>(
     context: &'ctx Context,
     kernel: &Kernel,
     target: &Target,
-) -> Result<(Module<'ctx>, TargetMachine), EmitError> {
+) -> Result<(Module<'ctx>, TargetMachine, Diagnostics<'ctx>), EmitError> {
     kernel.verify(target)?;
     let code = code::Code::new(context, *target)?;
     entry::define(&code, kernel).map_err(EmitError::llvm)?;
@@ -83,9 +87,11 @@ fn optimised_module<'ctx>(
 
     let machine = machine::create(target, ptx_version)?;
     maths::link_into(&module, context)?;
+    let diagnostics = Diagnostics::install(context);
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
     module.verify().map_err(EmitError::llvm)?;
     module.run_passes(PASSES, &machine, PassBuilderOptions::create()).map_err(EmitError::llvm)?;
-    Ok((module, machine))
+    diagnostics.check()?;
+    Ok((module, machine, diagnostics))
 }

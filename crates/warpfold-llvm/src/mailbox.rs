@@ -49,7 +49,8 @@ impl<'ctx> Code<'ctx> {
     pub fn receive(&self, mailbox: Operand<'ctx>, parity: Operand<'ctx>, next: Option<u32>) -> Built {
         let text = [
             "{ .reg .pred is_full;",
-            "WAIT: mbarrier.try_wait.parity.shared::cta.b64 is_full, [$0], $1;",
+            // The senders release at the cluster's scope, and the default is to acquire at the block's.
+            "WAIT: mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 is_full, [$0], $1;",
             "@!is_full bra WAIT; }",
             // Lanes may leave the loop apart, and the block's barriers need whole warps.
             "bar.warp.sync 0xffffffff;",

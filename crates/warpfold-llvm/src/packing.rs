@@ -35,7 +35,7 @@ impl<'ctx> Code<'ctx> {
                     Type::F32,
                 )
             }
-            DType::F8E4M3 | DType::F8E5M2 if self.target.has_fp8() => {
+            DType::F8E4M3 | DType::F8E5M2 if self.target.has_fp8 => {
                 self.require(PtxVersion::first_with_fp8(&self.target));
                 let codes = self.binary(LShr, word, self.word(element / 2 * 16))?;
                 let codes = self.builder.build_cast(Trunc, codes, self.context.i16_type(), "")?;
@@ -53,7 +53,7 @@ impl<'ctx> Code<'ctx> {
         let converts_pairs = match dtype {
             // Conversion of a pair of f16 came with bf16.
             DType::F16 | DType::BF16 => self.target.has_bf16(),
-            DType::F8E4M3 | DType::F8E5M2 => self.target.has_fp8(),
+            DType::F8E4M3 | DType::F8E5M2 => self.target.has_fp8,
             _ => false,
         };
         let group = if converts_pairs { 2 } else { 1 };

@@ -77,7 +77,8 @@ impl<'a> Reference<'a> {
         Err(Box::new(Mismatch { tensor, index, got, expected, wrong, checked }))
     }
 
-    fn visit(
+    /// Gives `each` some elements of a written tensor, with their positions.
+    pub fn visit(
         &mut self,
         id: TensorId,
         positions: impl IntoIterator<Item = u64>,

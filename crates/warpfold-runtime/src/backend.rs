@@ -3,6 +3,7 @@
 //! Addresses are plain numbers. The runtime passes only ranges that lie in a live allocation, or in
 //! memory that the caller has vouched for.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,18 @@ impl StreamHandle {
     /// The stream that every device has.
     pub const DEFAULT: StreamHandle = StreamHandle(0);
 }
+
+/// Tells a queue from all others in the process, whichever backend and handle it is reached through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct QueueId {
+    /// Stands for the device.
+    pub device: usize,
+    /// Stands for the stream.
+    pub stream: usize,
+}
+
+/// Something that is held only so that it is not dropped.
+pub type Held<'a> = Arc<dyn Send + Sync + 'a>;
 
 /// Why a device could not do something.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -95,7 +108,7 @@ pub trait Function: Send + Sync {
     }
 }
 
-/// Work that was captured from a stream.
+/// Work that was captured from a stream, and what it was [given to keep](Backend::keep_for_capture).
 pub trait Recording: Send + Sync {
     /// Queues it again.
     fn replay(&self, stream: StreamHandle) -> Result<(), BackendError>;
@@ -121,7 +134,7 @@ pub trait Backend: Send + Sync {
     /// Allocates at least one byte of uninitialised memory, for use on any stream.
     fn allocate(&self, bytes: u64) -> Result<u64, BackendError>;
 
-    /// Frees what [`Self::allocate`] gave, once all queued work is done with it.
+    /// Frees what [`Self::allocate`] gave. It need not wait for queued work.
     fn free(&self, address: u64);
 
     /// Copies to the device after the stream's earlier work, and waits for that.
@@ -171,6 +184,30 @@ pub trait Backend: Send + Sync {
 
     /// Waits for a stream's work, or with `None` for all of the device's.
     fn synchronize(&self, _stream: Option<StreamHandle>) -> Result<(), BackendError> {
+        Ok(())
+    }
+
+    /// Waits for a stream's work, unless it is being captured. It never ruins a capture.
+    fn settle(&self, stream: StreamHandle) -> Result<(), BackendError> {
+        self.synchronize(Some(stream))
+    }
+
+    /// A stream that is ordered against no other and is never captured, for filling new memory.
+    fn quiet_stream(&self) -> StreamHandle {
+        StreamHandle::DEFAULT
+    }
+
+    /// The queue that a handle names on this thread.
+    fn queue_id(&self, stream: StreamHandle) -> QueueId {
+        QueueId { device: std::ptr::from_ref(self).addr(), stream: stream.0 }
+    }
+
+    /// If the stream's work is being captured, by whatever library, has the graph keep what `used` gives.
+    fn keep_for_capture(
+        &self,
+        _stream: StreamHandle,
+        _used: &dyn Fn() -> Vec<Held<'static>>,
+    ) -> Result<(), BackendError> {
         Ok(())
     }
 

@@ -2,6 +2,8 @@
 
 use warpfold_compile::CompileError;
 
+use warpfold_ir::Shown;
+
 use crate::backend::BackendError;
 use crate::tune::Trial;
 
@@ -30,7 +32,7 @@ pub enum Error {
 #[non_exhaustive]
 pub enum ArgumentError {
     /// The program has no such argument.
-    #[error("the program has no {kind} `{name}`; {hint}")]
+    #[error("the program has no {kind} `{name}`; {hint}", name = Shown(.name), hint = Shown(.hint))]
     #[non_exhaustive]
     Unknown {
         /// What it was passed as: "input", "scalar" and so on.
@@ -41,7 +43,7 @@ pub enum ArgumentError {
         hint: String,
     },
     /// An argument was left out.
-    #[error("the {kind} `{name}` was not given")]
+    #[error("the {kind} `{name}` was not given", name = Shown(.name))]
     #[non_exhaustive]
     Missing {
         /// "input", "inout", "scalar" or "length".
@@ -50,14 +52,14 @@ pub enum ArgumentError {
         name: String,
     },
     /// An argument was given twice.
-    #[error("`{name}` was given twice")]
+    #[error("`{name}` was given twice", name = Shown(.name))]
     #[non_exhaustive]
     Repeated {
         /// Its name.
         name: String,
     },
     /// A tensor has the wrong element type.
-    #[error("`{name}` must be {expected}, but is {found}")]
+    #[error("`{name}` must be {expected}, but is {found}", name = Shown(.name))]
     #[non_exhaustive]
     DType {
         /// Its name.
@@ -68,7 +70,7 @@ pub enum ArgumentError {
         found: String,
     },
     /// A tensor has the wrong number of dimensions.
-    #[error("`{name}` must have the dimensions [{}], but has shape {found:?}", .expected.join(", "))]
+    #[error("`{name}` must have the dimensions [{}], but has shape {found:?}", Shown(.expected.join(", ")), name = Shown(.name))]
     #[non_exhaustive]
     Rank {
         /// Its name.
@@ -79,7 +81,7 @@ pub enum ArgumentError {
         found: Vec<usize>,
     },
     /// A tensor's length along an axis disagrees with the program or with another argument.
-    #[error("`{name}` has length {found} along `{axis}`, but {origin} makes it {expected}")]
+    #[error("`{name}` has length {found} along `{axis}`, but {origin} makes it {expected}", name = Shown(.name), axis = Shown(.axis), origin = Shown(.origin))]
     #[non_exhaustive]
     Length {
         /// The tensor's name.
@@ -94,7 +96,7 @@ pub enum ArgumentError {
         origin: String,
     },
     /// The lengths break something that the program declares or needs.
-    #[error("{reason}, but {found}")]
+    #[error("{}, but {}", Shown(.reason), Shown(.found))]
     #[non_exhaustive]
     Requirement {
         /// What must hold.
@@ -103,7 +105,7 @@ pub enum ArgumentError {
         found: String,
     },
     /// A scalar's value is not one of its dtype's.
-    #[error("the scalar `{name}` is {dtype}, which cannot hold {value}")]
+    #[error("the scalar `{name}` is {dtype}, which cannot hold {value}", name = Shown(.name))]
     #[non_exhaustive]
     Scalar {
         /// Its name.
@@ -114,28 +116,28 @@ pub enum ArgumentError {
         value: String,
     },
     /// A tensor or stream belongs to another device.
-    #[error("`{name}` belongs to another device")]
+    #[error("`{name}` belongs to another device", name = Shown(.name))]
     #[non_exhaustive]
     OtherDevice {
         /// Its name.
         name: String,
     },
     /// A view that was borrowed for one stream was passed to a call on another.
-    #[error("`{name}` was borrowed for another stream than the call's")]
+    #[error("`{name}` was borrowed for another stream than the call's", name = Shown(.name))]
     #[non_exhaustive]
     OtherStream {
         /// Its name.
         name: String,
     },
     /// A view that was borrowed for reading would be written.
-    #[error("`{name}` would be written, but was borrowed only for reading")]
+    #[error("`{name}` would be written, but was borrowed only for reading", name = Shown(.name))]
     #[non_exhaustive]
     ReadOnly {
         /// Its name.
         name: String,
     },
     /// A written tensor shares memory with another argument.
-    #[error("`{written}` is written and overlaps `{other}`; to work in place, declare one inout")]
+    #[error("`{written}` is written and overlaps `{other}`; to work in place, declare one inout", written = Shown(.written), other = Shown(.other))]
     #[non_exhaustive]
     Overlap {
         /// The written tensor.
@@ -144,9 +146,7 @@ pub enum ArgumentError {
         other: String,
     },
     /// Two elements of a written tensor share memory.
-    #[error(
-        "`{name}` is written and overlaps itself: its shape is {shape:?} and its strides are {strides:?}"
-    )]
+    #[error("`{name}` is written and overlaps itself: its shape is {shape:?} and its strides are {strides:?}", name = Shown(.name))]
     #[non_exhaustive]
     SelfOverlap {
         /// Its name.
@@ -169,7 +169,7 @@ pub enum ArgumentError {
     #[error("the call allocated no output; give each tensor that it wrote to `Reference::check`")]
     NothingToCheck,
     /// A shape, stride, offset or index does not suit the memory or the data that it describes.
-    #[error("{0}")]
+    #[error("{}", Shown(.0))]
     Layout(String),
 }
 

@@ -17,7 +17,6 @@ use crate::backend::{ALLOCATION_ALIGNMENT, Backend, BackendError, Entry, Functio
 pub(crate) struct Binary {
     launches: Vec<(Entry, Dispatch)>,
     scratch: Vec<Size>,
-    #[serde(skip)]
     images: Vec<Vec<u8>>,
 }
 
@@ -33,24 +32,12 @@ impl Binary {
         &self.images
     }
 
-    /// JSON for the launches and then each image, every part led by its length.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
-        let header = serde_json::to_vec(self).expect("a plan is plain data");
-        let parts = std::iter::once(&header).chain(&self.images);
-        parts.flat_map(|part| [&(part.len() as u64).to_le_bytes()[..], part].concat()).collect()
+        postcard::to_stdvec(self).expect("a plan is plain data")
     }
 
-    pub(crate) fn from_bytes(mut bytes: &[u8]) -> Option<Binary> {
-        let mut next_part = || {
-            let (length, rest) = bytes.split_first_chunk()?;
-            let part;
-            (part, bytes) = rest.split_at_checked(u64::from_le_bytes(*length) as usize)?;
-            Some(part)
-        };
-        let mut binary: Binary = serde_json::from_slice(next_part()?).ok()?;
-        binary.images =
-            binary.launches.iter().map(|_| next_part().map(<[u8]>::to_vec)).collect::<Option<_>>()?;
-        Some(binary)
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Binary> {
+        postcard::from_bytes(bytes).ok()
     }
 
     /// A kernel that `earlier` also has is shared with it, since on a GPU loading is most of compiling.

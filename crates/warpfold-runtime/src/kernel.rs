@@ -11,15 +11,16 @@ use warpfold_ir::plan::Plan;
 
 use crate::backend::Backend;
 use crate::cache::{Cache, Digest};
-use crate::chain::Chain;
+
+use crate::Error;
 use crate::dump::Dump;
 use crate::executable::{Binary, Executable};
 use crate::signature::Signature;
 use crate::tuning_file::{Subject, Winners};
-use crate::{Error, parallel};
+use crate::work::side_by_side;
 
 /// More would shorten the search among very many variants, and make each kernel larger.
-const BUCKETS: usize = 32;
+const BUCKETS: usize = 16;
 
 /// The schedule of each launch. One that is missing or `None` is the heuristic's.
 pub type Choices = Vec<Option<Schedule>>;
@@ -41,9 +42,26 @@ pub struct Settings {
 
 struct Variant {
     key: VariantKey,
-    /// The last is in use. Earlier ones stay loaded, since calls and captured graphs may still run them.
-    revisions: Chain<Executable>,
+    /// One for each set of schedules that it has had. All stay loaded, since queued calls may still run them.
+    revisions: boxcar::Vec<(Choices, Executable)>,
+    /// Which of those is in use, once there is one.
+    current: AtomicUsize,
     compiling: Mutex<()>,
+}
+
+impl Variant {
+    #[inline]
+    fn executable(&self) -> Option<&Executable> {
+        self.revisions.get(self.current.load(Ordering::Acquire)).map(|(_, executable)| executable)
+    }
+
+    /// For the holder of `compiling`.
+    fn switch_to(&self, choices: &Choices, executable: Executable) -> &Executable {
+        let known = self.revisions.iter().find(|(_, (known, _))| known == choices).map(|(index, _)| index);
+        let index = known.unwrap_or_else(|| self.revisions.push((choices.clone(), executable)));
+        self.current.store(index, Ordering::Release);
+        &self.revisions[index].1
+    }
 }
 
 /// A program on a device.
@@ -53,7 +71,8 @@ pub struct Kernel {
     compiler: Compiler,
     settings: Settings,
     subject: Subject,
-    variants: [Chain<Variant>; BUCKETS],
+    variants: [boxcar::Vec<Variant>; BUCKETS],
+    adding_variant: Mutex<()>,
     winners: Mutex<Winners>,
     compiled: AtomicUsize,
 }
@@ -77,6 +96,7 @@ impl Kernel {
             settings,
             subject,
             variants: Default::default(),
+            adding_variant: Mutex::new(()),
             compiled: AtomicUsize::new(0),
         })
     }
@@ -121,7 +141,7 @@ impl Kernel {
 
     /// Compiles some variants, side by side.
     pub fn prepare(&self, keys: &[VariantKey]) -> Result<(), Error> {
-        parallel::map(keys, |key| self.executable_of(key).map(drop)).into_iter().collect()
+        side_by_side(keys, |key| self.executable_of(key).map(drop)).into_iter().collect()
     }
 
     /// The schedules that a variant is compiled with. A winner that is not legal for it is left out.
@@ -144,7 +164,7 @@ impl Kernel {
         let variant = self.variant(key);
         let _compiling = variant.compiling.lock().unwrap_or_else(PoisonError::into_inner);
         self.winners.lock().unwrap_or_else(PoisonError::into_inner).set(&self.subject, key, choices);
-        variant.revisions.push(executable);
+        variant.switch_to(choices, executable);
     }
 
     /// Loads a variant from the cache, or else compiles it and stores it there.
@@ -220,24 +240,31 @@ impl Kernel {
 
     #[inline]
     fn variant(&self, key: &VariantKey) -> &Variant {
-        let make = || Variant { key: key.clone(), revisions: Chain::default(), compiling: Mutex::new(()) };
-        self.variants[FxBuildHasher.hash_one(key) as usize % BUCKETS]
-            .find_or_push(|variant| variant.key == *key, make)
+        let bucket = &self.variants[FxBuildHasher.hash_one(key) as usize % BUCKETS];
+        let find = || bucket.iter().map(|(_, variant)| variant).find(|variant| variant.key == *key);
+        find().unwrap_or_else(|| {
+            let _adding = self.adding_variant.lock().unwrap_or_else(PoisonError::into_inner);
+            find().unwrap_or_else(|| {
+                let (revisions, current, compiling) = Default::default();
+                &bucket[bucket.push(Variant { key: key.clone(), revisions, current, compiling })]
+            })
+        })
     }
 
     #[inline]
     fn executable_of(&self, key: &VariantKey) -> Result<&Executable, Error> {
         let variant = self.variant(key);
-        variant.revisions.iter().last().map_or_else(|| self.first_revision(variant), Ok)
+        variant.executable().map_or_else(|| self.first_revision(variant), Ok)
     }
 
     #[cold]
     fn first_revision<'a>(&self, variant: &'a Variant) -> Result<&'a Executable, Error> {
         let _compiling = variant.compiling.lock().unwrap_or_else(PoisonError::into_inner);
-        match variant.revisions.iter().last() {
-            Some(executable) => Ok(executable),
-            None => Ok(variant.revisions.push(self.build(&variant.key, &self.choices(&variant.key))?)),
+        if let Some(executable) = variant.executable() {
+            return Ok(executable);
         }
+        let choices = self.choices(&variant.key);
+        Ok(variant.switch_to(&choices, self.build(&variant.key, &choices)?))
     }
 }
 

@@ -7,18 +7,20 @@
 
 pub mod backend;
 mod cache;
-mod chain;
+
 mod dump;
 mod error;
 mod executable;
 mod kernel;
 mod overlap;
-mod parallel;
+
 mod region;
 mod resource;
 mod signature;
 mod tune;
 mod tuning_file;
+mod turn;
+pub mod work;
 
 pub use cache::Cache;
 pub use dump::Dump;
@@ -31,3 +33,4 @@ pub use resource::{Allocation, OwnedStream, capture, time};
 pub use signature::{Signature, Values};
 pub use tune::{Effort, Trial, TuneProgress, TuneReport};
 pub use tuning_file::{Malformed, Winners};
+pub use turn::Turn;

@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
+use crate::Turn;
 use crate::backend::{ALLOCATION_ALIGNMENT, Backend, BackendError, Recording, StreamHandle};
 
 /// Uninitialised device memory.
@@ -62,9 +63,14 @@ pub fn capture<E: From<BackendError>>(
     stream: StreamHandle,
     work: impl FnOnce() -> Result<(), E>,
 ) -> Result<Box<dyn Recording>, E> {
+    // With the turns, another thread's call falls wholly inside the capture or wholly outside.
+    let turn = Turn::take(backend, stream);
     backend.begin_capture(stream)?;
+    drop(turn);
     let outcome = catch_unwind(AssertUnwindSafe(work));
+    let turn = Turn::take(backend, stream);
     let recording = backend.end_capture(stream);
+    drop(turn);
     outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
     Ok(recording?)
 }

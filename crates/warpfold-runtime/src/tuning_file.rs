@@ -129,7 +129,11 @@ impl FromStr for Winners {
 
     fn from_str(text: &str) -> Result<Winners, Malformed> {
         let text = text.trim_start_matches('\u{feff}').to_lowercase();
-        let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()).zip(1..);
+        let lines = text
+            .lines()
+            .flat_map(|line| line.split('\r'))
+            .map(|line| line.split_whitespace().collect::<Vec<_>>())
+            .zip(1..);
         let mut lines = lines.filter(|(words, _)| words.first().is_some_and(|word| !word.starts_with('#')));
 
         let (header, line) = lines.next().unwrap_or((Vec::new(), 1));

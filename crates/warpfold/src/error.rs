@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use warpfold_compile::CompileError;
+use warpfold_ir::Shown;
 use warpfold_runtime::backend::BackendError;
 
 use crate::{ArgumentError, ProgramError, Trial};
@@ -30,19 +31,19 @@ pub enum Error {
     #[error(transparent)]
     Argument(#[from] ArgumentError),
     /// A tensor or a call is larger than warpfold can handle. Nothing has been written.
-    #[error("{0}")]
+    #[error("{}", Shown(.0))]
     Limit(String),
     /// The device or its driver failed.
     #[error(transparent)]
     Device(#[from] DeviceError),
     /// A tensor that was checked against the reference is outside its bounds.
-    #[error("{0}")]
+    #[error("{}", Shown(.0))]
     Mismatch(String),
     /// The tuner found no schedule that works.
     #[error("every candidate failed:{}", .0.iter().map(|trial| format!("\n  {trial}")).collect::<String>())]
     NoCandidate(Vec<Trial>),
     /// A tuning file is malformed.
-    #[error("line {line} of the tuning file: {reason}")]
+    #[error("line {line} of the tuning file: {}", Shown(.reason))]
     #[non_exhaustive]
     TuningFile {
         /// The line, counted from 1.
@@ -51,7 +52,7 @@ pub enum Error {
         reason: String,
     },
     /// A file that the caller named could not be read or written.
-    #[error("{}: {cause}", .path.display())]
+    #[error("{}: {cause}", Shown(.path.display()))]
     #[non_exhaustive]
     File {
         /// The file.
@@ -111,7 +112,9 @@ impl From<CompileError> for Error {
     fn from(error: CompileError) -> Error {
         match error {
             CompileError::NotPersistent { numel, limit } => Error::NotPersistent { numel, limit },
-            CompileError::TooManyVariants { .. } => Error::Limit(error.to_string()),
+            CompileError::TooManyVariants { .. } | CompileError::TooManyParameters { .. } => {
+                Error::Limit(error.to_string())
+            }
             other => Error::Internal(other.to_string()),
         }
     }

@@ -38,8 +38,8 @@ struct Recipe {
 pub(crate) struct ReadyKernels(Mutex<HashMap<Recipe, Arc<warpfold_runtime::Kernel>>>);
 
 /// Each of these allocates its result, and runs on the default stream; given a cudarc view, it runs on that
-/// view's stream and waits. The device keeps the kernels. To fuse an op with other maths, supply outputs or
-/// choose a stream, put it in a [`Program`] with [`ops`].
+/// view's stream and waits. Inside a capture it is captured. The device keeps the kernels. To fuse an op with other
+/// maths, supply outputs or choose a stream, put it in a [`Program`] with [`ops`].
 ///
 /// ```
 /// use warpfold::{Device, Tensor};
@@ -151,9 +151,9 @@ fn run(call: Call<'_>) -> Result<Outputs, Error> {
         return call.run();
     };
     let backend = call.kernel.device.backend();
-    backend.synchronize(Some(StreamHandle::DEFAULT))?;
+    backend.settle(StreamHandle::DEFAULT)?;
     let outputs = call.run()?;
-    backend.synchronize(Some(stream))?;
+    backend.settle(stream)?;
     Ok(outputs)
 }
 

@@ -79,6 +79,12 @@ pub fn free_bytes(device: &Device) -> Result<Option<u64>, Error> {
     Ok(device.as_cuda().map(warpfold_cuda::Cuda::free_bytes).transpose()?)
 }
 
+/// Whether an address is in a GPU's allocated memory.
+#[cfg(feature = "cuda")]
+pub fn owns_address(device: &Device, address: u64) -> bool {
+    device.as_cuda().is_some_and(|cuda| cuda.owns_address(address))
+}
+
 /// How much scratch memory a GPU holds, or `None` for a simulator.
 #[cfg(feature = "cuda")]
 pub fn pool_usage(device: &Device) -> Result<Option<warpfold_cuda::PoolUsage>, Error> {

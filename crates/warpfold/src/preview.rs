@@ -105,7 +105,7 @@ impl Program {
     /// ```
     pub fn explain(&self, scenario: &Scenario) -> Result<String, Error> {
         let (compiler, keys) = scenario.variants(self)?;
-        Ok(compiler.explain(&keys)?)
+        Ok(compiler.explain(&keys, &[])?)
     }
 
     /// The PTX module of each launch of each variant, in the order of [`Self::explain`].

@@ -1,7 +1,7 @@
 //! Asking for tuning, and keeping what it found.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 use std::{fmt, fs, io};
@@ -73,15 +73,19 @@ impl TuningFile {
         std::str::from_utf8(&bytes).map_err(not_text)?.parse()
     }
 
-    /// Writes a file, whole or not at all.
+    /// Writes a file, whole or not at all. A symbolic link is written through, and permissions are kept.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let write = || -> io::Result<()> {
+            let path = behind_links(path)?;
             // Made as any other file is, since a temporary file's permissions would hide it from other users.
             let create = |temporary: &Path| fs::File::create_new(temporary);
-            let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
+            let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
             file.write_all(self.to_string().as_bytes())?;
-            Ok(file.persist(path).map(drop)?)
+            if let Ok(old) = fs::metadata(&path) {
+                file.as_file().set_permissions(old.permissions())?;
+            }
+            Ok(file.persist(&path).map(drop)?)
         };
         write().map_err(|cause| Error::File { path: path.into(), cause })
     }
@@ -94,6 +98,15 @@ impl TuningFile {
     /// How many variants it has schedules for.
     pub fn variant_count(&self) -> usize {
         self.0.variant_count()
+    }
+}
+
+/// The file that a path leads to, which need not exist yet.
+fn behind_links(path: &Path) -> io::Result<PathBuf> {
+    match (fs::canonicalize(path), fs::read_link(path)) {
+        (Err(error), _) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        (Err(_), Ok(target)) => behind_links(&path.with_file_name(target)),
+        (found, _) => Ok(found.unwrap_or_else(|_| path.into())),
     }
 }
 

@@ -16,6 +16,7 @@ fn with_no_gpu_in_sight_there_is_an_error_or_the_simulator() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_bad_ordinal_is_named() {
     alone_on_gpu(|device| {
         for ordinal in [1000, 1 << 32, usize::MAX] {
@@ -27,6 +28,7 @@ fn a_bad_ordinal_is_named() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn running_out_of_memory_leaves_the_device_usable() {
     alone_on_gpu(|device| {
         let error = Tensor::uninitialized(&device, U8, &[1 << 42]).unwrap_err();
@@ -43,6 +45,7 @@ fn running_out_of_memory_leaves_the_device_usable() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn refused_ptx_comes_with_the_drivers_log() {
     alone_on_gpu(|device| {
         let load = |version: &str, body: &str| {
@@ -73,6 +76,7 @@ fn refused_ptx_comes_with_the_drivers_log() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn queued_work_outlives_every_handle_but_its_result() {
     alone_on_gpu(|device| {
         let (kernel, stream) = (cold_kernel(&device), device.stream().unwrap());

@@ -8,6 +8,7 @@ use super::process::alone_on_gpu;
 use super::{LONG, cold_kernel, filled};
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_replay_reads_new_data_after_other_calls_and_on_any_stream() {
     alone_on_gpu(|device| {
         let (kernel, streams) = (cold_kernel(&device), [(); 2].map(|()| device.stream().unwrap()));
@@ -33,6 +34,7 @@ fn a_replay_reads_new_data_after_other_calls_and_on_any_stream() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_first_call_in_a_capture_compiles_and_runs_only_at_the_replay() {
     alone_on_gpu(|device| {
         let stream = device.stream().unwrap();
@@ -55,6 +57,7 @@ fn a_first_call_in_a_capture_compiles_and_runs_only_at_the_replay() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn tuning_in_a_capture_leaves_it_whole() {
     alone_on_gpu(|device| {
         let (kernel, stream) = (cold_kernel(&device), device.stream().unwrap());
@@ -70,6 +73,7 @@ fn tuning_in_a_capture_leaves_it_whole() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_ruined_capture_is_an_error_and_frees_the_stream() {
     alone_on_gpu(|device| {
         let (kernel, stream, x) =

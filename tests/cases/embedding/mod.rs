@@ -1,6 +1,8 @@
 //! warpfold inside another program: its processes, environment, streams, graphs and buffers.
 
 #[cfg(feature = "cuda")]
+mod captures;
+#[cfg(feature = "cuda")]
 mod driver;
 mod environment;
 #[cfg(feature = "cuda")]
@@ -10,6 +12,7 @@ mod neighbours;
 mod process;
 #[cfg(feature = "cuda")]
 mod streams;
+mod threads;
 #[cfg(feature = "cuda")]
 mod tuning;
 

@@ -13,6 +13,7 @@ use super::process::alone_on_gpu;
 use super::{LONG, cold_kernel, run_once};
 
 #[test]
+#[ignore = "needs a GPU"]
 fn cudarc_orders_calls_against_its_other_streams() {
     alone_on_gpu(|device| {
         let (kernel, context) = (cold_kernel(&device), CudaContext::new(0).unwrap());
@@ -34,6 +35,7 @@ fn cudarc_orders_calls_against_its_other_streams() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_cudarc_view_keeps_to_its_slice_stream_and_context() {
     alone_on_gpu(|device| {
         let (kernel, stream) = (cold_kernel(&device), CudaContext::new(0).unwrap().new_stream().unwrap());
@@ -59,6 +61,7 @@ fn a_cudarc_view_keeps_to_its_slice_stream_and_context() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn cudarc_captures_a_first_call_in_its_strictest_mode() {
     alone_on_gpu(|device| {
         let (kernel, context) = (cold_kernel(&device), CudaContext::new(0).unwrap());
@@ -85,6 +88,7 @@ fn cudarc_captures_a_first_call_in_its_strictest_mode() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn cust_buffers_and_streams_serve() {
     alone_on_gpu(|device| {
         let _context = cust::quick_init().unwrap();
@@ -117,6 +121,7 @@ fn cust_buffers_and_streams_serve() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn the_threads_context_is_left_as_it_was_found() {
     let use_the_gpu = || {
         let before = result::ctx::get_current().unwrap();
@@ -132,5 +137,23 @@ fn the_threads_context_is_left_as_it_was_found() {
         let foreign = CudaContext::new_non_primary(0, 0).unwrap();
         foreign.bind_to_thread().unwrap();
         assert_eq!(use_the_gpu(), Some(foreign.cu_ctx()));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_stream_made_while_a_slice_is_borrowed_waits_for_the_calls() {
+    alone_on_gpu(|device| {
+        let (kernel, context) = (cold_kernel(&device), CudaContext::new(0).unwrap());
+        let only = context.default_stream();
+        let (x, mut y) = (only.clone_htod(&vec![1i32; LONG]).unwrap(), only.alloc_zeros::<i64>(1).unwrap());
+        let input = View::from_cudarc(&device, &only, &x, &[1, LONG]).unwrap();
+        let output = View::from_cudarc_mut(&device, &only, &mut y, &[1]).unwrap();
+        let later = context.new_stream().unwrap();
+        for scale in 1..=1000 {
+            kernel.call().input("x", &input).output("y", &output).scalar("scale", scale).run().unwrap();
+        }
+        drop((input, output));
+        assert_eq!(later.clone_dtoh(&y).unwrap(), [1000 * LONG as i64]);
     });
 }

@@ -21,7 +21,7 @@ pub fn child_after(set_up: &str) -> Command {
     let mut command = Command::new("sh");
     command.args(["-ec", &format!("{set_up}\nexec timeout {SECONDS_ALLOWED} \"$@\""), "sh"]);
     command.arg(env::current_exe().unwrap());
-    command.args(["--exact", thread::current().name().unwrap(), "--nocapture"]);
+    command.args(["--exact", thread::current().name().unwrap(), "--nocapture", "--include-ignored"]);
     command.env(MARK, "1").env("WARPFOLD_CACHE", "off").env_remove("WARPFOLD_DUMP");
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     command
@@ -46,14 +46,14 @@ pub fn finish(child: Child) -> String {
     text
 }
 
-/// Where the cases run on a GPU, runs `test` in a context that no other test shares: a capture is ruined by
-/// any thread that waits for the whole context.
+/// Runs `test` on the GPU, in a context that no other test shares: a capture is ruined by any thread that waits
+/// for the whole context. Its caller is marked `#[ignore]`, which `dist/run test` overrides.
 #[cfg(feature = "cuda")]
 #[track_caller]
 pub fn alone_on_gpu(test: impl FnOnce(warpfold::Device)) {
     if is_child() {
         test(warpfold::Device::cuda(0).unwrap());
-    } else if crate::harness::on_gpu() {
+    } else {
         print!("{}", output(&mut child()));
     }
 }

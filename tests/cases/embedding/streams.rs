@@ -10,6 +10,7 @@ use super::process::alone_on_gpu;
 use super::{LONG, cold_kernel, filled};
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_split_softmax_alternates_on_two_streams() {
     const COLUMNS: usize = 1 << 22;
     alone_on_gpu(|device| {
@@ -37,6 +38,7 @@ fn a_split_softmax_alternates_on_two_streams() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn sixteen_threads_make_100_000_calls_in_flat_memory() {
     const THREADS: usize = 16;
     const CALLS: usize = 100_000 / THREADS;

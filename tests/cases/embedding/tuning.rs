@@ -13,6 +13,7 @@ fn brief() -> Tuner<'static> {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn an_in_place_kernel_tunes_once_and_leaves_its_buffer_alone() {
     const SHAPE: [usize; 2] = [512, 4096];
     alone_on_gpu(|device| {
@@ -54,6 +55,7 @@ fn an_in_place_kernel_tunes_once_and_leaves_its_buffer_alone() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn a_plan_of_two_launches_tunes() {
     alone_on_gpu(|device| {
         let (kernel, x) = (cold_kernel(&device), filled(&device, [2, LONG], 3));

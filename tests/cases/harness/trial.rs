@@ -1,7 +1,6 @@
 //! A case with its data made and its answers known, ready to run under any schedules.
 
 use std::fmt::Display;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
@@ -34,10 +33,7 @@ fn text(error: impl Display) -> String {
 
 /// Turns a panic into an error, so that the other cases still run.
 pub fn guarded<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        Err(format!("a panic: {}", message.unwrap_or_default()))
-    })
+    warpfold_runtime::work::guarded(work)?
 }
 
 impl<'a> Trial<'a> {

@@ -73,7 +73,7 @@ impl Explain {
 
     fn decisions(&self, preview: &Preview, keys: &[VariantKey]) -> Result<String> {
         let forced = !self.schedule.is_empty();
-        let mut text = if forced { String::new() } else { preview.compiler().explain(keys)? };
+        let mut text = if forced { String::new() } else { preview.compiler().explain(keys, &[])? };
         for key in keys.iter().filter(|_| forced || self.at.is_some()) {
             let decisions = preview.compiler().decisions(key, &self.schedule)?;
             let (given, launches) = (self.schedule.len(), decisions.len());

@@ -10,6 +10,9 @@ use warpfold_size::{Atom, Congruence, Facts, Interval, Size, Symbol, Term};
 use super::Lowering;
 use super::builder::Mask;
 
+/// Once a kernel has this many parameters it works sizes out itself, which leaves a launch room for the rest.
+const AMPLE_PARAMETERS: usize = 64;
+
 /// The symbols that stand for values of the kernel, and the sizes already computed.
 pub(super) struct Sizes {
     pub facts: Facts,
@@ -133,7 +136,8 @@ impl Lowering<'_> {
 
     fn atom(&mut self, atom: &Atom) -> Value {
         let size = Size::from(atom.clone());
-        if self.problem.indexing.is_of_call(&size) {
+        let has_room = self.code.parameters.len() < AMPLE_PARAMETERS;
+        if self.problem.indexing.is_of_call(&size) && (has_room || matches!(atom, Atom::Symbol(_))) {
             let ty = self.sizes.type_of(&size);
             return self.code.parameter(Argument::Size(size), ty);
         }
@@ -152,7 +156,8 @@ impl Lowering<'_> {
             let value = self.exact(operand);
             self.code.cast(value, signed)
         });
-        let has_reciprocal = is_narrow
+        let has_reciprocal = has_room
+            && is_narrow
             && is_natural
             && b.as_constant().is_none()
             && self.problem.indexing.is_of_call(b)

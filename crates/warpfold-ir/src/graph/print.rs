@@ -3,11 +3,12 @@ use std::fmt;
 use warpfold_size::Size;
 
 use super::{AxisId, Condition, Graph, Node, NodeId};
+use crate::Shown;
 
 impl Graph {
     /// A size in the user's names.
     pub fn show_size(&self, size: &Size) -> String {
-        size.display(&|symbol| self.symbol_name(symbol))
+        size.display(&|symbol| Shown(self.symbol_name(symbol)).to_string())
     }
 
     /// A condition in the user's names.
@@ -23,10 +24,8 @@ impl Graph {
 
     /// Axes in the user's names, as `[rows, columns]`.
     pub fn show_axes(&self, axes: impl IntoIterator<Item = AxisId>) -> String {
-        format!(
-            "[{}]",
-            axes.into_iter().map(|axis| self.axes[axis].name.as_str()).collect::<Vec<_>>().join(", ")
-        )
+        let names: Vec<&str> = axes.into_iter().map(|axis| self.axes[axis].name.as_str()).collect();
+        format!("[{}]", Shown(names.join(", ")))
     }
 
     fn show_node(&self, id: NodeId) -> String {

@@ -176,6 +176,17 @@ pub enum Inst {
 }
 
 impl Kernel {
+    /// The most bytes of parameters that a launch can pass.
+    pub const MAX_PARAMETER_BYTES: u32 = 4096;
+
+    /// The bytes of its parameters, each aligned to its size.
+    pub fn parameter_bytes(&self) -> u32 {
+        self.parameters
+            .iter()
+            .map(|ty| ty.dtype().bytes())
+            .fold(0, |end, bytes| end.next_multiple_of(bytes) + bytes)
+    }
+
     /// Whether it waits for the previous launch itself, and so may be launched before that has ended.
     pub fn overlaps_previous(&self) -> bool {
         self.body.contains(&Inst::AwaitPrevious)

@@ -26,6 +26,7 @@ impl Kernel {
         );
         ensure!((1..=target.max_cluster).contains(&self.cluster), "a cluster of {}", self.cluster);
         ensure!(!self.parameters.contains(&Type::Bool), "a bool parameter");
+        ensure!(self.parameter_bytes() <= Kernel::MAX_PARAMETER_BYTES, "too many parameters");
         Verifier { kernel: self, target, lives: vec![Life::Unborn; self.types.len()] }.body(&self.body)?;
         Ok(())
     }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use warpfold_ir::Shown;
+
 /// One candidate schedule, and how it fared.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -56,7 +58,7 @@ impl fmt::Display for Trial {
         write!(f, "launch {}  {}  ", self.launch, self.schedule)?;
         match &self.outcome {
             Ok(time) => write!(f, "{time:.2?}"),
-            Err(reason) => write!(f, "skipped: {reason}"),
+            Err(reason) => write!(f, "skipped: {}", Shown(reason)),
         }
     }
 }
@@ -64,7 +66,7 @@ impl fmt::Display for Trial {
 impl fmt::Display for TuneReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "variant {}", self.variant)?;
-        self.lengths.iter().try_for_each(|(name, length)| write!(f, " {name}={length}"))?;
+        self.lengths.iter().try_for_each(|(name, length)| write!(f, " {}={length}", Shown(name)))?;
         match self.cached {
             true => writeln!(f, ": from the cache")?,
             false => writeln!(f, ": {} candidates in {:.2?}", self.trials.len(), self.elapsed)?,

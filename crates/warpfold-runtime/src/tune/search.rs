@@ -4,7 +4,6 @@
 //! cores, and only then checked and timed, so that neither the driver's locks nor busy cores disturb a timing.
 //! The quickest few then race the incumbent, which is only replaced by a clear winner.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use warpfold_compile::{Schedule, VariantKey};
@@ -15,7 +14,7 @@ use super::{Trial, TuneProgress};
 use crate::backend::BackendError;
 use crate::executable::{Binary, Executable};
 use crate::kernel::{Choices, Kernel};
-use crate::{Error, parallel};
+use crate::{Error, work};
 
 /// More would keep the cores busier, and hold more kernels loaded at once.
 const BATCH_PER_CORE: usize = 2;
@@ -125,7 +124,7 @@ impl<'a> Search<'a> {
             let batch;
             (batch, rivals) = rivals.split_at(self.batch_size(deadline).min(rivals.len()));
             let earlier = self.best.as_ref().map(|best| &best.built);
-            let built = parallel::map(batch, |&schedule| {
+            let built = work::side_by_side(batch, |&schedule| {
                 guarded(|| {
                     Built::new(kernel, key, with_choice(kernel, key, &current, launch, schedule), earlier)
                 })
@@ -143,7 +142,7 @@ impl<'a> Search<'a> {
     /// As many candidates as fill half of the time left, since later ones may be slower to compile.
     fn batch_size(&self, deadline: Instant) -> usize {
         let fitting = deadline.saturating_duration_since(Instant::now()).div_duration_f64(2 * self.pace);
-        (fitting as usize).clamp(1, BATCH_PER_CORE * parallel::core_count())
+        (fitting as usize).clamp(1, BATCH_PER_CORE * work::core_count())
     }
 
     /// Checks and times a candidate, and records how it fared.
@@ -237,17 +236,11 @@ fn with_choice(
     choices
 }
 
-fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Failure> {
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(Ok(value)) => Ok(value),
-        Ok(Err(Error::Backend(BackendError::Fault(reason)))) => Err(Failure::Fatal(reason)),
-        Ok(Err(error)) => Err(Failure::Skipped(error.to_string())),
-        Err(panic) => {
-            let message =
-                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(Failure::Skipped(format!("panicked: {}", message.unwrap_or("with no message"))))
-        }
-    }
+fn guarded<T>(step: impl FnOnce() -> Result<T, Error>) -> Result<T, Failure> {
+    work::guarded(step).map_err(Failure::Skipped)?.map_err(|error| match error {
+        Error::Backend(BackendError::Fault(reason)) => Failure::Fatal(reason),
+        other => Failure::Skipped(other.to_string()),
+    })
 }
 
 fn stopped_by(launch: usize, schedule: Schedule, reason: &str) -> Error {

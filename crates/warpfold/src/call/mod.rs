@@ -7,12 +7,12 @@ mod slots;
 use std::fmt;
 
 use warpfold_ir::graph::{Graph, Role};
-use warpfold_runtime::backend::StreamHandle;
-use warpfold_runtime::{Bindings, Region, Signature, overlap, refusal};
+use warpfold_runtime::backend::{Held, StreamHandle};
+use warpfold_runtime::{Bindings, Region, Signature, Turn, overlap, refusal};
 
 pub(crate) use self::arguments::{Arguments, Checked, PerTensor};
 pub use self::outputs::Outputs;
-use crate::stream::Held;
+
 use crate::{ArgumentError, Element, Error, Kernel, Stream, Tensor, TuneReport, Tuner, View};
 
 /// A call being put together, from [`Kernel::call`]. Arguments go by the names that the program gave them,
@@ -85,7 +85,7 @@ impl<'a> Call<'a> {
     }
 
     /// Queues the call on this stream. The default is the stream that its cudarc views were borrowed for,
-    /// or with none of those the device's default stream.
+    /// or else the one whose [`capture`](Stream::capture) the call is made in, or else the device's default stream.
     #[inline]
     pub fn stream(mut self, stream: &'a Stream) -> Call<'a> {
         self.stream = Some(stream);
@@ -116,15 +116,19 @@ impl<'a> Call<'a> {
         };
         let mut allocated = Vec::new();
         let tensors = self.addresses(&checked.values, &mut allocated)?;
-        if let Some(stream) = self.stream {
-            stream.keep_for_capture(|| {
-                let views =
-                    self.views().map(|(_, view)| view).chain(allocated.iter().map(|(_, tensor)| tensor));
-                views.filter_map(View::owner).chain([runtime.clone() as Held<'static>])
-            });
+        let views = || self.views().map(|(_, view)| view).chain(allocated.iter().map(|(_, tensor)| tensor));
+        if self.stream.is_some() || stream == StreamHandle::DEFAULT {
+            views().filter_map(View::used_on).for_each(|used_on| used_on.note(self.stream));
         }
+
+        let backend = &**runtime.backend();
+        let turn = Turn::take(backend, stream);
+        backend.keep_for_capture(stream, &|| {
+            views().filter_map(View::owner).chain([runtime.clone() as Held<'static>]).collect()
+        })?;
         let call = Bindings { values: &checked.values, tensors: &tensors, scalars: &checked.scalars };
-        let launches = executable.run(&**runtime.backend(), stream, call, scratch)?;
+        let launches = executable.run(backend, stream, call, scratch)?;
+        drop(turn);
         Ok(Outputs { allocated, launches })
     }
 
@@ -147,10 +151,12 @@ impl<'a> Call<'a> {
         Ok(self.kernel.runtime.tune(&values, &scalars, tuner.effort())?)
     }
 
-    /// What the heuristic does with the call's variant, and why. The form may change.
+    /// The schedules that the call runs under, tuned or not, and why. The form may change.
     pub fn explain(&self) -> Result<String, Error> {
-        let compiler = self.kernel.runtime.compiler();
-        Ok(compiler.explain(&[compiler.classify(&self.checked()?.values)])?)
+        let runtime = &self.kernel.runtime;
+        let key = runtime.compiler().classify(&self.checked()?.values);
+        let choices = runtime.choices(&key);
+        Ok(runtime.compiler().explain(&[key], &choices)?)
     }
 
     pub(crate) fn checked(&self) -> Result<Checked, Error> {
@@ -188,7 +194,7 @@ impl<'a> Call<'a> {
         {
             return Err(refusal::overlap("scratch", &signature.tensor(other).name).into());
         }
-        Ok(stream.unwrap_or(StreamHandle::DEFAULT))
+        Ok(stream.unwrap_or_else(|| Stream::implied(&self.kernel.device)))
     }
 
     /// The address of each tensor, once the outputs that were left out have been allocated.

@@ -1,11 +1,16 @@
 //! Changing a value's type.
 
+use warpfold_ir::graph::Node;
 use warpfold_ir::scalar::{Op, Type};
 
 use super::promotion::Domain;
 use super::value::{Operand, compute};
 use super::{Mistake, Val, report};
 use crate::DType;
+
+/// The help for a `bitcast` from or to a dtype that is widened as it is read.
+const NARROW_BITS: &str = "a value has 32 or 64 bits, however it is stored; to see narrower elements as another \
+                           dtype, declare that dtype and pass `tensor.reinterpret(..)`";
 
 /// # Casts
 ///
@@ -51,7 +56,11 @@ impl Val {
         compute(|draft| {
             let (value, to) = (draft.settle(self, Domain::Any)?, dtype.ir().widened());
             if dtype.ir().is_packed() || to.bits() != draft.graph.type_of(value).bits() {
-                let fix = "the value and the dtype must both have 32 bits, or both 64; `cast` it first";
+                let fix = match *draft.graph.node(value) {
+                    Node::Load { tensor, .. } if draft.graph.tensors[tensor].dtype.is_packed() => NARROW_BITS,
+                    _ if dtype.ir().is_packed() => NARROW_BITS,
+                    _ => "the value and the dtype must both have 32 bits, or both 64",
+                };
                 return Err(Mistake::WrongDType { op: "`bitcast`", dtype, fix });
             }
             Ok(draft.graph.apply(Op::Bitcast(to), &[value]))

@@ -142,7 +142,7 @@ impl Draft {
 
     /// Axes for a message, as `[rows, columns]`.
     pub fn show_axes(&self, axes: impl IntoIterator<Item = AxisId>) -> String {
-        self.graph.show_axes(axes).escape_debug().to_string()
+        self.graph.show_axes(axes)
     }
 
     /// A value for a message, by the arguments that it comes from.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use warpfold_ir::Shown;
 use warpfold_ir::scalar::Type;
 
 use super::limits::Limit;
@@ -13,7 +14,7 @@ pub(crate) struct Name(pub String);
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`", self.0.escape_debug())
+        write!(f, "`{}`", Shown(&self.0))
     }
 }
 

@@ -186,3 +186,28 @@ fn a_graph_keeps_its_tensors() {
     drop(graph);
     assert_eq!(rig.allocations.load(SeqCst), 0);
 }
+
+#[test]
+fn a_call_that_names_no_stream_goes_to_its_threads_capture() {
+    use warpfold_runtime::backend::StreamHandle;
+    let (device, rig) = rigged(&[]);
+    let (stream, x) = (crate::Stream::wrap(&device, StreamHandle(7), None), counting(&device, &[4]));
+    let elsewhere = || std::thread::scope(|scope| scope.spawn(|| x.sum(0).map(drop)).join().unwrap());
+    stream.capture(|| x.sum(0).and_then(|_| elsewhere())).unwrap();
+    x.sum(0).unwrap();
+    assert_eq!(*rig.launched_on.lock().unwrap(), [7, 0, 0].map(StreamHandle));
+}
+
+#[test]
+fn a_tensor_is_freed_only_after_the_streams_that_used_it() {
+    use warpfold_runtime::backend::StreamHandle;
+    let (device, rig) = rigged(&[]);
+    let (kernel, x) = (device.compile(&in_place(1.0)).unwrap(), counting(&device, &[4, 128]));
+    let streams = [7, 8].map(|handle| crate::Stream::wrap(&device, StreamHandle(handle), None));
+    for stream in streams.iter().cycle().take(4) {
+        kernel.call().inout("x", &x).stream(stream).run().unwrap();
+    }
+    assert_eq!(*rig.waits.lock().unwrap(), []);
+    drop(x);
+    assert_eq!(*rig.waits.lock().unwrap(), [7, 8].map(|handle| Some(StreamHandle(handle))));
+}

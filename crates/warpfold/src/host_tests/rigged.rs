@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use warpfold_ir::kernel::Kernel;
 use warpfold_ir::target::Target;
-use warpfold_runtime::backend::{Backend, BackendError, Entry, Function, Grid, Recording, StreamHandle};
+use warpfold_runtime::backend::{
+    Backend, BackendError, Entry, Function, Grid, Held, Recording, StreamHandle,
+};
 use warpfold_sim::Simulator;
 
 use crate::Device;
@@ -50,12 +52,18 @@ pub struct Rig {
     /// Makes launches do nothing at all.
     pub idle: AtomicBool,
     microseconds: AtomicU64,
+    /// What the capture in progress keeps.
+    captured: Mutex<Option<Vec<Held<'static>>>>,
+    /// The stream of each launch, in order.
+    pub launched_on: Mutex<Vec<StreamHandle>>,
 }
 
 struct RiggedBackend(Simulator, Arc<Rig>);
 struct RiggedFunction(Box<dyn Function>, Fate, Arc<Rig>);
 /// Captured launches run at once, so a replay has nothing to do.
-struct EmptyRecording;
+struct EmptyRecording {
+    _kept: Vec<Held<'static>>,
+}
 
 /// A device whose kernels meet these fates in turn, and work after that.
 pub fn rigged(script: &[Fate]) -> (Device, Arc<Rig>) {
@@ -69,6 +77,7 @@ impl Function for RiggedFunction {
         if rig.idle.load(SeqCst) {
             return Ok(());
         }
+        rig.launched_on.lock().unwrap().push(stream);
         rig.microseconds.fetch_add(if *fate == Fate::Quick { 5 } else { 10 }, SeqCst);
         match fate {
             Fate::FailsToLaunch => Err(BackendError::Refused("launch refused".into())),
@@ -152,11 +161,21 @@ impl Backend for RiggedBackend {
     }
 
     fn begin_capture(&self, _stream: StreamHandle) -> Result<(), BackendError> {
+        *self.1.captured.lock().unwrap() = Some(Vec::new());
+        Ok(())
+    }
+
+    fn keep_for_capture(
+        &self,
+        _: StreamHandle,
+        used: &dyn Fn() -> Vec<Held<'static>>,
+    ) -> Result<(), BackendError> {
+        self.1.captured.lock().unwrap().iter_mut().for_each(|kept| kept.extend(used()));
         Ok(())
     }
 
     fn end_capture(&self, _stream: StreamHandle) -> Result<Box<dyn Recording>, BackendError> {
-        Ok(Box::new(EmptyRecording))
+        Ok(Box::new(EmptyRecording { _kept: self.1.captured.lock().unwrap().take().unwrap() }))
     }
 
     fn time(&self, _stream: StreamHandle, work: &mut dyn FnMut()) -> Result<Duration, BackendError> {

@@ -104,7 +104,7 @@ fn extremes_keep_a_narrow_dtype() {
 fn an_everyday_op_on_a_borrowed_stream_is_ordered_with_the_default_one() {
     let (device, rig) = rigged(&[]);
     let (x, stream) = (counting(&device, &[3]), Some(StreamHandle(8)));
-    x.sum(0).unwrap();
+    let _kept = x.sum(0).unwrap();
     assert_eq!(*rig.waits.lock().unwrap(), []);
 
     let loan = Loan { device: &device, writable: false, stream, _guard: None };

@@ -204,3 +204,46 @@ fn a_malformed_tuning_file_is_refused_with_its_line() {
     }
     assert!(matches!(TuningFile::load("no/such.tuning"), Err(Error::File { .. })));
 }
+
+#[test]
+fn tuning_again_keeps_no_more_than_the_first_time() {
+    let (device, rig) = rigged(&[]);
+    let (kernel, tuner) = (device.compile(&in_place(1.0)).unwrap(), Tuner::new().budget(Duration::ZERO));
+    let loaded_after = |times: usize| {
+        (0..times).for_each(|_| drop(kernel.tune(&[], &tuner).unwrap()));
+        std::sync::Arc::strong_count(&rig)
+    };
+    assert_eq!(loaded_after(1), loaded_after(20));
+}
+
+#[test]
+fn a_call_explains_the_schedule_that_it_runs() {
+    let (device, schedule) = (Device::simulator(), "streamed block aligned along=r r=32x1x2");
+    let file = tuned_to(&device.compile(&in_place(1.0)).unwrap())(schedule);
+    let kernel = device.compile_with(&in_place(1.0), &Options::new().tuning(&file)).unwrap();
+    let text = kernel.call().inout("x", &counting(&device, &[4, 128])).explain().unwrap();
+    assert!(text.contains("looped XBLOCK=1 RBLOCK=64") && text.contains("tuned"), "{text}");
+}
+
+#[test]
+fn any_line_ends_give_the_same_file() {
+    let clean: TuningFile = VERSION_1_SAMPLE.parse().unwrap();
+    assert_eq!(VERSION_1_SAMPLE.replace('\n', "\r").parse::<TuningFile>().unwrap(), clean);
+}
+
+#[test]
+fn saving_writes_through_links_and_keeps_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let (folder, file) = (tempfile::tempdir().unwrap(), VERSION_1_SAMPLE.parse::<TuningFile>().unwrap());
+    let [link, real, circle] = ["link", "real", "circle"].map(|name| folder.path().join(name));
+    symlink("real", &link).unwrap();
+    symlink("circle", &circle).unwrap();
+
+    TuningFile::default().save(&link).unwrap();
+    std::fs::set_permissions(&real, PermissionsExt::from_mode(0o600)).unwrap();
+    file.save(&link).unwrap();
+    assert!(link.is_symlink());
+    assert_eq!(TuningFile::load(&real).unwrap(), file);
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(matches!(file.save(&circle), Err(Error::File { .. })));
+}

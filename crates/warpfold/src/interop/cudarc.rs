@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, SyncOnDrop};
-use warpfold_runtime::backend::StreamHandle;
+use warpfold_runtime::backend::{Held, StreamHandle};
 use warpfold_runtime::{Region, refusal};
 
-use crate::stream::Held;
 use crate::tensor::Loan;
 use crate::{ArgumentError, Device, Element, Error, Stream, View};
 
@@ -62,9 +61,9 @@ fn borrow<'a, T: Element>(
     shape: &[usize],
     writable: bool,
 ) -> Result<View<'a>, Error> {
-    // A guard that will do nothing is not worth an allocation.
-    let idle =
-        matches!(guard, SyncOnDrop::Record(_)) && !stream.context().is_managing_stream_synchronization();
+    // A guard with no event is not worth an allocation. Whether one with an event records it, cudarc decides at
+    // the drop, by when there may be more streams.
+    let idle = matches!(guard, SyncOnDrop::Record(None));
     let guard = (!idle).then(|| Arc::new(guard) as Held<'a>);
     let loan = Loan { device, writable, stream: Some(handle(stream)), _guard: guard };
     View::borrowed(Region::dense(T::DTYPE.ir(), address, shape)?, address..address + bytes as u64, loan)

@@ -77,7 +77,15 @@ impl Reference {
     /// Every element of an output or inout, in row-major order.
     pub fn expected(&self, name: &str) -> Result<Vec<Expected>, Error> {
         let tensor = self.find_written(name)?;
-        Ok(self.evaluator()?.evaluate(tensor).into_iter().map(Expected).collect())
+        let (mut evaluator, mut all) = (self.evaluator()?, Vec::new());
+        let numel = evaluator.numel(tensor);
+        all.try_reserve_exact(numel as usize).map_err(|_| {
+            Error::Limit(format!(
+                "the {numel} elements of `{name}` do not fit the host's memory; check a sample"
+            ))
+        })?;
+        evaluator.visit(tensor, 0..numel, |_, expected| all.push(Expected(expected)));
+        Ok(all)
     }
 
     /// Holds every element of `found` to the answer for the output or inout `name`.

@@ -8,13 +8,13 @@ mod views;
 use std::ops::Range;
 use std::sync::Arc;
 
-use warpfold_runtime::backend::StreamHandle;
+use warpfold_runtime::backend::{Held, StreamHandle};
 use warpfold_runtime::{Allocation, Region};
 
 pub use self::element::Element;
 pub(crate) use self::element::decode;
 use crate::error::layout_error;
-use crate::stream::Held;
+use crate::stream::UsedOn;
 use crate::{DType, Device, Error};
 
 /// A [`View`] that keeps its memory alive.
@@ -49,7 +49,7 @@ enum Memory<'a> {
 }
 
 struct Owned {
-    device: Device,
+    used_on: UsedOn,
     _allocation: Allocation,
 }
 
@@ -74,8 +74,9 @@ impl Tensor {
     pub fn zeros(device: &Device, dtype: DType, shape: &[usize]) -> Result<Tensor, Error> {
         let tensor = Tensor::uninitialized(device, dtype, shape)?;
         if tensor.region.span() > 0 {
-            device.backend().fill(StreamHandle::DEFAULT, tensor.region.address(), tensor.region.span(), 0)?;
-            device.backend().synchronize(Some(StreamHandle::DEFAULT))?;
+            let (backend, stream) = (device.backend(), device.backend().quiet_stream());
+            backend.fill(stream, tensor.region.address(), tensor.region.span(), 0)?;
+            backend.synchronize(Some(stream))?;
         }
         Ok(tensor)
     }
@@ -83,7 +84,7 @@ impl Tensor {
     pub(crate) fn allocate(device: &Device, layout: &Region) -> Result<Tensor, Error> {
         let allocation = Allocation::new(device.backend(), layout.span())?;
         let region = layout.moved_to(allocation.address());
-        let owned = Owned { device: device.clone(), _allocation: allocation };
+        let owned = Owned { used_on: UsedOn::new(device), _allocation: allocation };
         Ok(View { buffer: region.bytes(), region, memory: Memory::Owned(Arc::new(owned)) })
     }
 }
@@ -93,7 +94,7 @@ impl<'a> View<'a> {
     #[inline]
     pub fn device(&self) -> &Device {
         match &self.memory {
-            Memory::Owned(owned) => &owned.device,
+            Memory::Owned(owned) => owned.used_on.device(),
             Memory::Borrowed(loan) => loan.device,
         }
     }
@@ -162,6 +163,15 @@ impl<'a> View<'a> {
     pub(crate) fn owner(&self) -> Option<Held<'static>> {
         match &self.memory {
             Memory::Owned(owned) => Some(owned.clone()),
+            Memory::Borrowed(_) => None,
+        }
+    }
+
+    /// Where its memory has been used, if we allocated that.
+    #[inline]
+    pub(crate) fn used_on(&self) -> Option<&UsedOn> {
+        match &self.memory {
+            Memory::Owned(owned) => Some(&owned.used_on),
             Memory::Borrowed(_) => None,
         }
     }

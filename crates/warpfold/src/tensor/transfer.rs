@@ -1,5 +1,5 @@
-//! Copies between the host and a device. Each waits for the default stream, or for the one that its view was
-//! borrowed for, and is done when it returns.
+//! Copies between the host and a device. Each is done when it returns. One to or from a tensor that already exists
+//! follows the default stream, or the one that its view was borrowed for.
 
 use warpfold_ir::scalar::Scalar;
 use warpfold_runtime::backend::StreamHandle;
@@ -24,7 +24,9 @@ impl Tensor {
         let layout = Region::dense(dtype.ir(), 0, shape)?;
         check_fills(&layout, bytes)?;
         let tensor = Tensor::allocate(device, &layout)?;
-        tensor.write_bytes(bytes)?;
+        if !bytes.is_empty() {
+            device.backend().upload(device.backend().quiet_stream(), tensor.address(), bytes)?;
+        }
         Ok(tensor)
     }
 

@@ -1,22 +1,27 @@
 //! Streams, and the graphs captured from them.
 
+mod used_on;
+
+use std::cell::RefCell;
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use warpfold_runtime::backend::{Recording, StreamHandle};
-use warpfold_runtime::{OwnedStream, refusal};
+use warpfold_runtime::backend::{Held, Recording, StreamHandle};
+use warpfold_runtime::{OwnedStream, Turn, refusal};
 
-use crate::{Device, DeviceError, Error};
+pub(crate) use self::used_on::UsedOn;
+use crate::{Device, Error};
 
-/// Something that is held only so that it is not dropped.
-pub(crate) type Held<'a> = Arc<dyn Send + Sync + 'a>;
+thread_local! {
+    /// The streams whose `capture` is running on this thread, the innermost last.
+    static CAPTURING: RefCell<Vec<Stream>> = const { RefCell::new(Vec::new()) };
+}
 
 /// A queue of calls that run in order. It is cheap to clone.
 ///
 /// It does not wait for other streams, nor they for it, and that includes the default stream, which reading
-/// and writing a tensor from the host uses. So [synchronize](Self::synchronize) before reading a result.
+/// and writing a tensor from the host follows. So [synchronize](Self::synchronize) before reading a result.
 #[derive(Clone)]
 pub struct Stream(Arc<Shared>);
 
@@ -24,19 +29,15 @@ struct Shared {
     device: Device,
     handle: StreamHandle,
     _owner: Option<Held<'static>>,
-    capturing: AtomicBool,
-    /// What the calls of the capture in progress use.
-    captured: Mutex<Vec<Held<'static>>>,
 }
 
 /// Calls that were captured from a stream, and can be replayed for the cost of one launch.
 ///
-/// It keeps alive the kernels and [`Tensor`](crate::Tensor)s of the calls that were given the stream with
-/// [`Call::stream`](crate::Call::stream). Borrowed memory is the caller's to keep.
+/// It keeps alive the kernels and [`Tensor`](crate::Tensor)s of its calls. Borrowed memory is the caller's to
+/// keep.
 pub struct CapturedGraph {
+    replayed_on: UsedOn,
     recording: Box<dyn Recording>,
-    device: Device,
-    _used: Vec<Held<'static>>,
 }
 
 impl Stream {
@@ -46,8 +47,7 @@ impl Stream {
     }
 
     pub(crate) fn wrap(device: &Device, handle: StreamHandle, owner: Option<Held<'static>>) -> Stream {
-        let (capturing, captured) = Default::default();
-        Stream(Arc::new(Shared { device: device.clone(), handle, _owner: owner, capturing, captured }))
+        Stream(Arc::new(Shared { device: device.clone(), handle, _owner: owner }))
     }
 
     /// Its device.
@@ -61,26 +61,24 @@ impl Stream {
         Ok(self.device().backend().synchronize(Some(self.handle()))?)
     }
 
-    /// Records the calls that `work` queues on this stream, in place of running them.
+    /// Records the calls that `work` queues on this stream, in place of running them. A call that `work` makes on
+    /// this thread with no stream of its own is one of them.
     ///
     /// # Errors
-    /// Whatever `work` returns, or [`DeviceError::Refused`] on a simulator, which has no graphs.
+    /// Whatever `work` returns, or [`DeviceError::Refused`](crate::DeviceError::Refused) on a simulator, which
+    /// has no graphs.
     pub fn capture(&self, work: impl FnOnce() -> Result<(), Error>) -> Result<CapturedGraph, Error> {
-        struct Capturing<'a>(&'a Stream);
-        impl Drop for Capturing<'_> {
+        struct Capturing;
+        impl Drop for Capturing {
             fn drop(&mut self) {
-                self.0.captured().clear();
-                self.0.0.capturing.store(false, Ordering::Release);
+                CAPTURING.with_borrow_mut(Vec::pop);
             }
         }
 
-        if self.0.capturing.swap(true, Ordering::AcqRel) {
-            return Err(DeviceError::Refused("the stream is already being captured".into()).into());
-        }
-        let _capturing = Capturing(self);
+        CAPTURING.with_borrow_mut(|streams| streams.push(self.clone()));
+        let _capturing = Capturing;
         let recording = warpfold_runtime::capture(&**self.device().backend(), self.handle(), work)?;
-        let used = std::mem::take(&mut *self.captured());
-        Ok(CapturedGraph { recording, device: self.device().clone(), _used: used })
+        Ok(CapturedGraph { recording, replayed_on: UsedOn::new(self.device()) })
     }
 
     /// How long the device takes over what `work` queues on this stream, by its own clock. Waits for it.
@@ -93,25 +91,25 @@ impl Stream {
         self.0.handle
     }
 
-    /// If a capture is in progress, has its graph keep these alive.
+    /// Where a call on `device` goes if it names no stream: into this thread's capture, if there is one.
     #[inline]
-    pub(crate) fn keep_for_capture<I: Iterator<Item = Held<'static>>>(&self, used: impl FnOnce() -> I) {
-        if self.0.capturing.load(Ordering::Acquire) {
-            self.captured().extend(used());
-        }
-    }
-
-    fn captured(&self) -> MutexGuard<'_, Vec<Held<'static>>> {
-        self.0.captured.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn implied(device: &Device) -> StreamHandle {
+        let innermost = |streams: &RefCell<Vec<Stream>>| {
+            streams.borrow().iter().rfind(|stream| stream.device() == device).map(Stream::handle)
+        };
+        // A call may come from the destructor of another thread-local value.
+        CAPTURING.try_with(innermost).ok().flatten().unwrap_or(StreamHandle::DEFAULT)
     }
 }
 
 impl CapturedGraph {
     /// Queues the captured calls on a stream, with the addresses and scalars that they had.
     pub fn replay(&self, stream: &Stream) -> Result<(), Error> {
-        if *stream.device() != self.device {
+        if stream.device() != self.replayed_on.device() {
             return Err(refusal::other_device("stream").into());
         }
+        self.replayed_on.note(Some(stream));
+        let _turn = Turn::take(&**stream.device().backend(), stream.handle());
         Ok(self.recording.replay(stream.handle())?)
     }
 }
@@ -124,6 +122,6 @@ impl fmt::Debug for Stream {
 
 impl fmt::Debug for CapturedGraph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "CapturedGraph(on {})", self.device)
+        write!(f, "CapturedGraph(on {})", self.replayed_on.device())
     }
 }

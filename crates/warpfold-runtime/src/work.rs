@@ -1,0 +1,28 @@
+//! Running work that is slow, or that may panic.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
+
+/// What `work` makes of each item, in their order, on all cores and inside the caller's span.
+pub fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    // rayon's global pool is the embedding program's to set up.
+    let pool = ThreadPoolBuilder::new().num_threads(core_count().min(items.len().max(1))).build();
+    let span = tracing::Span::current();
+    let each = || items.par_iter().with_max_len(1).map(|item| span.in_scope(|| work(item))).collect();
+    pool.expect("threads can be started").install(each)
+}
+
+/// How many threads [`side_by_side`] uses at most.
+pub fn core_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Runs `work`, and words a panic as "panicked: MESSAGE".
+pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        format!("panicked: {}", message.unwrap_or("with no message"))
+    })
+}
