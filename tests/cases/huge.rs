@@ -40,6 +40,7 @@ fn the_last_row_is_as_right_as_the_first() {
     let reference = kernel.call().inout("x", &small).reference().unwrap();
     kernel.call().inout("x", &small).run().unwrap();
     reference.check("x", &small).unwrap();
+    assert_eq!(reference.unconstrained("x").unwrap(), 0);
 
     x.slice(0, ROWS - WRITTEN..).unwrap().write(&values).unwrap();
     kernel.call().inout("x", &x).run().unwrap();
@@ -205,7 +206,9 @@ fn strides_that_reach_past_32_bits() {
         let kernel = compile(&device, Ok(case.program));
         for x in [x.clone(), x.reverse(0).unwrap()] {
             let call = kernel.call().input("x", &x);
-            call.reference().unwrap().check_outputs(&call.run().unwrap()).unwrap();
+            let (reference, outputs) = (call.reference().unwrap(), call.run().unwrap());
+            reference.check_outputs(&outputs).unwrap();
+            assert!(outputs.iter().all(|(name, _)| reference.unconstrained(name).unwrap() == 0));
         }
     }
 }

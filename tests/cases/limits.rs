@@ -3,7 +3,9 @@
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use warpfold::{Axis, BF16, Builder, Device, Error, F32, Monoid, Program, Scenario, Tensor, Val, internals};
+use warpfold::{
+    Axis, BF16, Builder, Device, Error, F32, Monoid, Program, Scenario, Tensor, Val, internals, ops,
+};
 use warpfold_bench::{Length, Op};
 use warpfold_compile::Compiler;
 use warpfold_ir::target::Target;
@@ -134,7 +136,25 @@ fn past_a_limit_comes_a_quick_error() {
         let start = Instant::now();
         let program = Program::build(name, |k| family(k, [k.axis("rows"), k.axis("n")], 60_000));
         assert!(program.is_err_and(|error| error.is_limit()), "{name}");
-        assert!(start.elapsed() < Duration::from_secs(20), "{name} took {:?}", start.elapsed());
+        assert!(start.elapsed() < Duration::from_secs(5), "{name} took {:?}", start.elapsed());
+    }
+}
+
+#[test]
+fn copies_past_a_limit_are_refused_quickly() {
+    let steps: [fn(Val, [Axis; 2]) -> Val; 3] = [
+        |y, [rows, n]| ops::rms_norm(y + y.at(rows, rows.index() + 1), 1.0, n, 1e-6),
+        |y, [_, n]| ops::layer_norm(y.at(n, n.index() + 1), 1.0, 0.0, n, 1e-6),
+        |y, [rows, n]| (y / y.l2_norm(n)).at(rows, rows.index() + 1) + y.at(rows, rows.index() - 1),
+    ];
+    for step in steps {
+        let start = Instant::now();
+        let program = Program::build("shifted norms", |k| {
+            let axes = [k.axis("rows"), k.axis("n")];
+            k.output("y", F32, axes, (0..200).fold(k.input("x", F32, axes), |y, _| step(y, axes)));
+        });
+        assert!(program.is_err_and(|error| error.is_limit()));
+        assert!(start.elapsed() < Duration::from_secs(2), "{:?}", start.elapsed());
     }
 }
 

@@ -1,6 +1,8 @@
 //! Cases that run on the simulator, or on the GPU with `WARPFOLD_TEST_DEVICE=cuda`. See `docs/testing.md`.
 
+mod checker;
 mod columns;
+mod definitions;
 mod dtypes;
 mod embedding;
 mod faults;
@@ -16,6 +18,7 @@ mod maths;
 mod modes;
 mod monoids;
 mod mutations;
+mod numerics;
 mod pairwise;
 mod plans;
 mod rows;

@@ -17,7 +17,7 @@ fn check_function(function: fn(Val, Val) -> Val) {
             let y = function(k.input("a", dtype, [spreads, n]), k.input("b", dtype, [spreads, n]));
             k.output("y", dtype, [spreads, n], y);
             // A reciprocal shows the sign of a zero.
-            k.output("sign", dtype, [spreads, n], y.eq(0).select(1.0 / y, 0.0));
+            k.output("sign", dtype, [spreads, n], y.eq(0).select(1.0 / y, 0.0).clamp(-1, 1));
         });
         let argument = |which: usize| {
             Data::by(move |at| {

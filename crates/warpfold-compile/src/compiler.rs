@@ -1,14 +1,15 @@
 use serde::Serialize;
 use warpfold_ir::VerifyError;
-use warpfold_ir::graph::{Condition, Graph, Node};
+use warpfold_ir::graph::{Condition, Graph};
 use warpfold_ir::kernel::Kernel;
 use warpfold_ir::plan::Plan;
 use warpfold_ir::target::Target;
 
+use crate::expand::{expand, outline};
 use crate::planner::{self, Setting, Step};
 use crate::schedule::{self, MAX_PERSISTENT_RBLOCK, RowBound, Schedule};
 use crate::variant::{Variant, VariantKey, Variants};
-use crate::{Decision, explain, lower, rewrite};
+use crate::{Decision, explain, lower};
 
 /// What the caller asks of the compiler.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -90,21 +91,24 @@ pub struct Compiler {
 impl Compiler {
     /// Does the work that all variants share.
     pub fn new(graph: &Graph, target: Target, options: Options) -> Result<Compiler, CompileError> {
-        let mut graph = graph.clone();
-        rewrite::apply(&mut graph, options.precise);
-        graph.verify()?;
+        let outline = outline(graph, options.precise);
         if options.force == Some(Force::Persistent) {
-            require_bounded_rows(&graph)?;
+            require_bounded_rows(&outline)?;
         }
         Ok(Compiler {
-            variants: Variants::new(&graph, &target, options.batch_invariant),
-            graph,
+            variants: Variants::new(&outline, &target, options.batch_invariant),
+            graph: graph.clone(),
             target,
             options,
         })
     }
 
-    /// The graph after its rewrites.
+    /// The graph that a variant's kernels compute, in core nodes.
+    pub fn expanded(&self, key: &VariantKey) -> Graph {
+        expand(&self.graph, &self.variant(key).facts, self.options.precise)
+    }
+
+    /// The program as it was given.
     pub fn graph(&self) -> &Graph {
         &self.graph
     }
@@ -190,8 +194,9 @@ impl Compiler {
         each: impl FnMut(&Step),
     ) -> Result<Vec<warpfold_size::Size>, CompileError> {
         let variant = self.variant(key);
-        let setting =
-            Setting { program: &self.graph, variant: &variant, target: &self.target, options: self.options };
+        let program = &expand(&self.graph, &variant.facts, self.options.precise);
+        program.verify()?;
+        let setting = Setting { program, variant: &variant, target: &self.target, options: self.options };
         planner::walk(setting, choices, each)
     }
 }
@@ -215,8 +220,8 @@ impl Judge<'_> {
 fn require_bounded_rows(graph: &Graph) -> Result<(), CompileError> {
     let facts = graph.declared_facts();
     for id in graph.live_nodes() {
-        if let Node::Reduced { reduction, .. } = *graph.node(id) {
-            let row = RowBound::of(&facts, &graph.numel(graph.reduction(reduction).axes.iter().copied()));
+        if !graph.bound_axes(id).is_empty() {
+            let row = RowBound::of(&facts, &graph.numel(graph.bound_axes(id).iter().copied()));
             if row.persistent_rblock().is_none() {
                 return Err(CompileError::NotPersistent {
                     numel: graph.show_size(&row.numel),

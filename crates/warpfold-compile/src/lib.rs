@@ -7,6 +7,7 @@
 
 mod compiler;
 mod cost;
+mod expand;
 mod explain;
 mod fuse;
 mod indexing;
@@ -15,6 +16,7 @@ mod operand;
 mod planner;
 mod rewrite;
 mod schedule;
+mod term;
 mod variant;
 
 pub use compiler::{CompileError, Compiler, Force, Judge, Options};

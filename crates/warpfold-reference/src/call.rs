@@ -28,6 +28,8 @@ pub struct Call<'a> {
     pub scalars: Vec<Scalar>,
     /// Whether the device uses the precise maths, and so fuses nothing.
     pub precise: bool,
+    /// Whether to give the bounds that ordinary data keeps to, in place of the worst case.
+    pub sharp: bool,
 }
 
 /// A call does not suit its graph.

@@ -1,5 +1,7 @@
 //! Computes the reductions that a tape asks for, and those that they ask for, on an explicit stack.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, ReductionId};
@@ -7,11 +9,48 @@ use warpfold_ir::scalar::Op;
 
 use crate::call::{Call, CallError, checked_length};
 use crate::estimate::{Estimate, Operation};
-use crate::reduce::Reducer;
+use crate::freedom;
+use crate::named::{self, Family, Spread};
+use crate::reduce::MonoidReducer;
 use crate::tape::{Demand, Points, Tape};
 
-/// Each finished reduction's state, by its row-major position within the kept axes.
-pub type Memo = FxHashMap<(ReductionId, u64), Box<[Estimate]>>;
+/// Something that is worked out once for each row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Reduction(ReductionId),
+    /// By the first of the named nodes that share it.
+    Named(NodeId),
+}
+
+/// What a row comes to.
+pub enum Outcome {
+    State(Box<[Estimate]>),
+    Spread(Box<Spread>),
+}
+
+/// Each finished row, by its row-major position within the kept axes.
+pub type Memo = FxHashMap<(Source, u64), Outcome>;
+
+/// Takes the elements of one row after another.
+pub trait Reducer {
+    /// How many times it is given each row.
+    fn passes(&self) -> u64 {
+        1
+    }
+
+    /// The nodes whose values [`Self::bind`] needs.
+    fn constants(&self) -> &[NodeId] {
+        &[]
+    }
+
+    fn bind(&mut self, _constant: &dyn Fn(usize) -> Estimate) {}
+
+    /// Takes the row's next elements from a tape's roots.
+    fn push(&mut self, elements: &Tape, lanes: Range<usize>);
+
+    /// Ends a pass, and after the last gives the result and starts afresh.
+    fn end_pass(&mut self) -> Option<Outcome>;
+}
 
 /// What stays the same throughout a call.
 pub struct Context<'a> {
@@ -19,6 +58,8 @@ pub struct Context<'a> {
     pub call: Call<'a>,
     lengths: Vec<u64>,
     fusable: FxHashSet<NodeId>,
+    feeding_roundings: FxHashSet<NodeId>,
+    sources: FxHashMap<NodeId, Source>,
 }
 
 impl Context<'_> {
@@ -32,37 +73,51 @@ impl Context<'_> {
         if numel <= 1 << 63 { Ok(numel) } else { Err(CallError::TooLarge) }
     }
 
-    pub fn kept_axes(&self, reduction: ReductionId) -> Vec<AxisId> {
-        self.graph.kept_axes(reduction).iter().collect()
+    /// What a reduced or named node reads its value from.
+    pub fn source(&self, id: NodeId) -> Source {
+        match self.graph.node(id) {
+            Node::Reduced { reduction, .. } => Source::Reduction(*reduction),
+            _ => self.sources[&id],
+        }
+    }
+
+    pub fn kept_axes(&self, source: Source) -> Vec<AxisId> {
+        let (axes, elements) = self.row_of(source);
+        let varying = elements.iter().fold(AxisSet::EMPTY, |all, &element| all | self.graph.axes_of(element));
+        varying.iter().filter(|axis| !axes.contains(axis)).collect()
+    }
+
+    /// The axes that a source runs over, and what it takes at each point.
+    fn row_of(&self, source: Source) -> (&[AxisId], &[NodeId]) {
+        match source {
+            Source::Reduction(id) => (&self.graph.reduction(id).axes, &self.graph.reduction(id).elements),
+            Source::Named(id) => match self.graph.node(id) {
+                Node::Named(named) => (&named.over, &named.bound),
+                _ => unreachable!("{id} is named"),
+            },
+        }
     }
 
     pub fn operation(&self, id: NodeId, op: Op, operands: &[NodeId]) -> Operation {
         Operation {
             op,
             ty: self.graph.type_of(operands[operands.len() - 1]),
-            precise: self.call.precise,
+            precise: self.call.precise || (op == Op::Div && self.feeding_roundings.contains(&id)),
             may_fuse: !self.call.precise && self.fusable.contains(&id),
             on_itself: operands.get(1) == operands.first(),
         }
     }
 }
 
-/// The nodes whose only use could be as a term of an addition.
-fn lone_terms(graph: &Graph, live: &[NodeId]) -> FxHashSet<NodeId> {
-    let mut only_added: FxHashMap<NodeId, bool> =
-        graph.stores.iter().map(|store| (store.value, false)).collect();
-    let mut reductions = FxHashSet::default();
-    for &id in live {
-        let adds = match graph.node(id) {
-            Node::Reduced { reduction, .. } if !reductions.insert(*reduction) => continue,
-            Node::Reduced { .. } | Node::Apply(Op::Add | Op::Sub | Op::Neg, _) => true,
-            _ => false,
-        };
-        for operand in graph.operands(id) {
-            only_added.entry(operand).and_modify(|lone| *lone = false).or_insert(adds);
-        }
-    }
-    only_added.into_iter().filter_map(|(id, lone)| lone.then_some(id)).collect()
+/// Named nodes of one family over one row share their work.
+fn shared_sources(graph: &Graph, live: &[NodeId]) -> FxHashMap<NodeId, Source> {
+    let mut first = FxHashMap::default();
+    let source = |&id: &NodeId| {
+        let Node::Named(named) = graph.node(id) else { return None };
+        let row = (Family::of(named.op)?, named.body(), &named.over, named::working_type(graph, id));
+        Some((id, Source::Named(*first.entry(row).or_insert(id))))
+    };
+    live.iter().filter_map(source).collect()
 }
 
 /// A call, and the reductions that are finished so far.
@@ -70,7 +125,7 @@ pub struct Evaluator<'a> {
     pub context: Context<'a>,
     memo: Memo,
     /// Jobs with nothing left to do, kept for their tapes.
-    idle: FxHashMap<ReductionId, Job>,
+    idle: FxHashMap<Source, Job>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -79,7 +134,14 @@ impl<'a> Evaluator<'a> {
             graph.axes.values().map(|axis| checked_length(&axis.name, axis.length.evaluate(&call.lengths)));
         let lengths = lengths.map(|length| Ok(length? as u64)).collect::<Result<Vec<u64>, CallError>>()?;
         let live = graph.live_nodes();
-        let context = Context { graph, call, lengths, fusable: lone_terms(graph, &live) };
+        let context = Context {
+            graph,
+            call,
+            lengths,
+            fusable: freedom::lone_terms(graph, &live),
+            feeding_roundings: freedom::feeding_roundings(graph, &live),
+            sources: shared_sources(graph, &live),
+        };
         for store in &graph.stores {
             context.numel(graph.tensors[store.tensor].axes())?;
         }
@@ -88,9 +150,9 @@ impl<'a> Evaluator<'a> {
                 Node::Length(size) if size.evaluate(&context.call.lengths).is_none() => {
                     return Err(CallError::TooLarge);
                 }
-                Node::Reduced { reduction, .. } => {
+                Node::Reduced { .. } | Node::Named(_) => {
                     context.numel(graph.axes_of(id))?;
-                    context.numel(graph.reduction(*reduction).axis_set())?;
+                    context.numel(graph.bound_axes(id).iter().copied().collect())?;
                 }
                 _ => {}
             }
@@ -108,57 +170,67 @@ impl<'a> Evaluator<'a> {
             let mut stack = vec![self.job(demand)];
             while let Some(mut job) = stack.pop() {
                 match job.advance(&self.context, &mut self.memo) {
-                    Ok(()) => drop(self.idle.insert(job.reduction, job)),
+                    Ok(()) => drop(self.idle.insert(job.source, job)),
                     Err(inner) => stack.extend([job, self.job(inner)]),
                 }
             }
         }
     }
 
-    fn job(&mut self, Demand { reduction, positions }: Demand) -> Job {
-        let job = self.idle.remove(&reduction).unwrap_or_else(|| Job::new(&self.context, reduction));
+    fn job(&mut self, Demand { source, positions }: Demand) -> Job {
+        let job = self.idle.remove(&source).unwrap_or_else(|| Job::new(&self.context, source));
         Job { rows: positions, done: 0, ..job }
     }
 }
 
-/// One reduction at some kept positions. It can stop between chunks, and go on later.
+/// One source at some kept positions. It can stop between chunks, and go on later.
 struct Job {
-    reduction: ReductionId,
+    source: Source,
+    /// The elements of a row.
+    count: u64,
     elements: Tape,
     constants: Tape,
-    reducer: Reducer,
+    reducer: Box<dyn Reducer>,
     rows: Vec<u64>,
-    /// How many elements, of all the rows together, have been given to the reducer.
+    /// How many elements, of all the rows and passes together, have been given to the reducer.
     done: u128,
 }
 
 impl Job {
-    fn new(context: &Context, id: ReductionId) -> Job {
-        let reduction = context.graph.reduction(id);
-        let reducer = Reducer::new(context, reduction);
-        let (elements, constants) =
-            (Tape::new(context, &reduction.elements), Tape::new(context, reducer.constants()));
-        Job { reduction: id, elements, constants, reducer, rows: Vec::new(), done: 0 }
+    fn new(context: &Context, source: Source) -> Job {
+        let (axes, elements) = context.row_of(source);
+        let count = context.numel(axes.iter().copied().collect()).expect("the call was checked");
+        let reducer = match source {
+            Source::Reduction(id) => {
+                Box::new(MonoidReducer::new(context, context.graph.reduction(id), count))
+            }
+            Source::Named(id) => named::reducer(context, id, count),
+        };
+        let (elements, constants) = (Tape::new(context, elements), Tape::new(context, reducer.constants()));
+        Job { source, count, elements, constants, reducer, rows: Vec::new(), done: 0 }
     }
 
     fn advance(&mut self, context: &Context, memo: &mut Memo) -> Result<(), Demand> {
         let mut points = Points::new(context);
         self.constants.run(context, memo, &points)?;
-        self.reducer.bind(|constant| *self.constants.root(constant).lane(0));
-        let count = self.reducer.count();
-        if count == 0 {
-            memo.extend(self.rows.iter().map(|&row| ((self.reduction, row), self.reducer.finish())));
+        self.reducer.bind(&|constant| *self.constants.root(constant).lane(0));
+        let (count, passes) = (self.count, u128::from(self.reducer.passes()));
+        for &row in self.rows.iter().filter(|_| count == 0) {
+            let outcome = (0..passes).find_map(|_| self.reducer.end_pass());
+            memo.extend(outcome.map(|outcome| ((self.source, row), outcome)));
         }
-        let (kept, reduced) =
-            (context.kept_axes(self.reduction), &context.graph.reduction(self.reduction).axes);
-        let total = self.rows.len() as u128 * u128::from(count);
+
+        let (kept, reduced) = (context.kept_axes(self.source), context.row_of(self.source).0);
+        let total = self.rows.len() as u128 * passes * u128::from(count);
         let (mut rows, mut columns, mut runs) = (Vec::new(), Vec::new(), Vec::new());
         while self.done < total {
             let end = total.min(self.done + self.elements.chunk_size() as u128);
             let mut next = self.done;
             while next < end {
-                let (row, first) =
-                    (self.rows[(next / u128::from(count)) as usize], (next % u128::from(count)) as u64);
+                let (row, first) = (
+                    self.rows[(next / u128::from(count) / passes) as usize],
+                    (next % u128::from(count)) as u64,
+                );
                 let length = (count - first).min((end - next) as u64);
                 runs.push((row, columns.len()..columns.len() + length as usize, first + length == count));
                 columns.extend(first..first + length);
@@ -168,11 +240,10 @@ impl Job {
             points.set(context, &kept, if runs.len() == 1 { &rows[..1] } else { &rows });
             points.set(context, reduced, &columns);
             self.elements.run(context, memo, &points)?;
-            for (row, lanes, ends_row) in runs.drain(..) {
+            for (row, lanes, ends_pass) in runs.drain(..) {
                 self.reducer.push(&self.elements, lanes);
-                if ends_row {
-                    memo.insert((self.reduction, row), self.reducer.finish());
-                }
+                let outcome = ends_pass.then(|| self.reducer.end_pass()).flatten();
+                memo.extend(outcome.map(|outcome| ((self.source, row), outcome)));
             }
             rows.clear();
             columns.clear();

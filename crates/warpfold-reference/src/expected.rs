@@ -5,7 +5,7 @@ use std::fmt;
 use approx::{AbsDiffEq, RelativeEq};
 use warpfold_ir::scalar::{DType, Scalar};
 
-use crate::estimate::{Estimate, Float};
+use crate::estimate::{Estimate, Float, Format};
 
 /// The value of an output element, and what a device may legally store instead.
 ///
@@ -71,11 +71,30 @@ impl Expected {
         self.range().map_or(0.0, |(low, high)| distance(low).max(distance(high)))
     }
 
+    /// Whether the bounds rule out next to nothing: they reach from one end of the dtype to the other, or from an
+    /// infinity to numbers that are nowhere near it.
+    pub fn is_unconstrained(&self) -> bool {
+        let float = match self.estimate {
+            Estimate::Int(int) => return int.fills(self.dtype),
+            Estimate::Float(float) => float,
+        };
+        let largest = match self.dtype {
+            DType::F8E4M3 => 448.0,
+            DType::F8E5M2 => 57344.0,
+            DType::F16 => 65504.0,
+            _ => Format::of(self.dtype.widened()).largest,
+        };
+        let runs_off = |near: f64, far: f64| far == f64::INFINITY && near < largest / 2.0;
+        let (low, high) = (float.low, float.high);
+        float.has_numbers()
+            && (runs_off(low, high) || runs_off(-high, -low) || (low <= -largest && high >= largest))
+    }
+
     /// Whether a stored element, widened, is legal. Zeros of either sign compare equal, as do all NaNs.
     pub fn admits(&self, got: Scalar) -> bool {
         match self.estimate {
             Estimate::Float(_) => *self == got.as_float(),
-            Estimate::Int(int) => (int.low..=int.high).contains(&got.as_int()),
+            Estimate::Int(int) => int.admits(got.as_int()),
         }
     }
 
@@ -84,7 +103,14 @@ impl Expected {
             let nearest = got.clamp(low, high);
             nearest == got || (nearest - got).abs() <= tolerance
         };
-        if got.is_nan() { self.may_be_nan() } else { self.range().is_some_and(near) }
+        match self.estimate {
+            // An f64 holds these exactly, so it can be told from the candidates around it.
+            Estimate::Int(int) if tolerance == 0.0 && got.abs() < 2f64.powi(53) && got.fract() == 0.0 => {
+                int.admits(got as i128)
+            }
+            _ if got.is_nan() => self.may_be_nan(),
+            _ => self.range().is_some_and(near),
+        }
     }
 }
 

@@ -9,6 +9,8 @@ mod call;
 mod estimate;
 mod evaluator;
 mod expected;
+mod freedom;
+mod named;
 mod reduce;
 mod reference;
 mod tape;

@@ -32,7 +32,7 @@ impl Dump {
     ) {
         let mut files = vec![
             ("graph".to_string(), kernel.signature().graph().to_string()),
-            ("rewritten.graph".to_string(), kernel.compiler().graph().to_string()),
+            ("rewritten.graph".to_string(), kernel.compiler().expanded(key).to_string()),
             ("schedule".to_string(), describe_schedules(kernel, key, choices)),
         ];
         for (position, launch) in plan.launches.iter().enumerate() {

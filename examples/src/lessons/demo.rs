@@ -26,7 +26,9 @@ pub fn run(device: &Device) -> Result<()> {
     println!("y = {}\n", outputs["y"]);
 
     // The reference works the program out on the CPU in f64, with an error bound for each element.
-    call.reference()?.check_outputs(&outputs)?;
+    let reference = call.reference()?.sharp();
+    reference.check_outputs(&outputs)?;
+    anyhow::ensure!(reference.unconstrained("y")? == 0, "the bounds prove too little");
     println!("All {} elements agree with the reference.", outputs["y"].numel());
     Ok(())
 }

@@ -24,7 +24,9 @@ pub fn run(device: &Device) -> Result<()> {
         let explanation = call.explain()?;
         println!("{columns} columns: {explanation}");
         ensure!(explanation.contains(&format!("{kind} XBLOCK")), "the kernel is not {kind}");
-        call.reference()?.check_outputs(&call.run()?)?;
+        let reference = call.reference()?;
+        reference.check_outputs(&call.run()?)?;
+        ensure!(reference.unconstrained("y")? == 0, "the bounds prove too little");
     }
 
     // Forcing is judged on what the program declares, so it fails at once and not on some later call.

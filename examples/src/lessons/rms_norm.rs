@@ -29,6 +29,8 @@ pub fn run(device: &Device) -> Result<()> {
         let reference = call.reference()?;
         call.run()?;
         reference.check("x", &x)?;
+        // A check passes any element whose bounds are infinite, so there should be none.
+        anyhow::ensure!(reference.unconstrained("x")? == 0, "the bounds prove too little");
         println!("{:?} agrees with the reference", x.shape());
     }
 

@@ -28,5 +28,7 @@ pub fn run(device: &Device) -> Result<()> {
     // Strides come with the call. A transposed view gives the softmax of each column, with no copy.
     let transposed = x.transpose(0, 1)?;
     let call = kernel.call().input("x", &transposed);
-    Ok(call.reference()?.check_outputs(&call.run()?)?)
+    let reference = call.reference()?;
+    ensure!(reference.unconstrained("y")? == 0, "the bounds prove too little");
+    Ok(reference.check_outputs(&call.run()?)?)
 }

@@ -50,6 +50,7 @@ fn an_in_place_kernel_tunes_once_and_leaves_its_buffer_alone() {
         let reference = call.reference().unwrap();
         call.run().unwrap();
         reference.check_sample("x", &x, 20_000).unwrap();
+        assert_eq!(reference.unconstrained("x").unwrap(), 0);
         assert_eq!(compiled_count(&from_file), 0);
     });
 }

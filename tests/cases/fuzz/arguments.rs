@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use warpfold::{Axis, BF16, Builder, DType, F16, F32, I32, InOut, Program, Val, internals};
-use warpfold_ir::graph::Node;
 
 use super::source::Source;
 use crate::harness::{Case, Data, Layout};
@@ -174,12 +173,9 @@ impl<'a> Scope<'a> {
 fn work(case: &Case) -> Option<i64> {
     let graph = internals::graph(&case.program);
     let lengths = case.length_values().ok()?;
-    let reductions = graph.live_nodes().into_iter().filter_map(|id| match *graph.node(id) {
-        Node::Reduced { reduction, .. } => {
-            Some(graph.kept_axes(reduction) | graph.reduction(reduction).axis_set())
-        }
-        _ => None,
-    });
+    let mut reductions = graph.live_nodes();
+    reductions.retain(|&id| graph.domain_of(id) != graph.axes_of(id));
+    let reductions = reductions.into_iter().map(|id| graph.domain_of(id));
     let spaces = reductions.chain(graph.tensors.values().map(|tensor| tensor.axes()));
     let is_allowed = graph.requirements.iter().all(|it| it.condition.holds(&lengths));
     spaces.map(|axes| graph.numel(axes.iter()).evaluate(&lengths)).sum::<Option<i64>>().filter(|_| is_allowed)

@@ -1,5 +1,5 @@
-//! A gather rebuilds a value at other indices, which the reference takes on trust. Here it is held to plain
-//! indexing of the value itself.
+//! The reference evaluates a gathered value at other coordinates. Here that is held to plain indexing of the value
+//! itself.
 
 use std::collections::BTreeMap;
 

@@ -31,7 +31,7 @@ const SHRINKING_TIME: Duration = Duration::from_secs(20);
 #[derive(Default)]
 struct Tally {
     programs: u64,
-    /// Seeds whose program the language refused, or that was too much work.
+    /// Seeds whose program the language refused, that was too much work, or that has unconstrained elements.
     skipped: u64,
     kinds: BTreeMap<String, u64>,
     elements: u64,
@@ -86,7 +86,7 @@ fn random_programs() {
     }
 }
 
-/// Whether the seed gave a program.
+/// Whether the seed gave a program. One with unconstrained elements must pass too, but does not count.
 fn try_seed(seed: u64, tally: &Mutex<Tally>) -> bool {
     let (mut source, start) = (Source::random(seed), Instant::now());
     let outcome = match Subject::draw(&mut source) {
@@ -94,6 +94,9 @@ fn try_seed(seed: u64, tally: &Mutex<Tally>) -> bool {
         Ok(Some(subject)) => subject.run(seed, None),
         Err(failure) => Err(failure),
     };
+    if outcome.as_ref().is_ok_and(|coverage| !coverage.is_constrained) {
+        return false;
+    }
     let elapsed = start.elapsed();
     let outcome = outcome.map_err(|failure| report(seed, source.choices, failure));
     let mut tally = tally.lock().unwrap();

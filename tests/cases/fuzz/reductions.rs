@@ -1,6 +1,6 @@
 //! Random reductions, and the ops built on them.
 
-use warpfold::{I32, Monoid, U32, Val, ops};
+use warpfold::{F8E4M3, I8, I32, Monoid, U32, Val, ops};
 
 use super::arguments::Axes;
 use super::program::{Generator, Value, number};
@@ -21,7 +21,7 @@ impl Generator<'_> {
         let Value { val: x, axes } = self.operand();
         let Some(reduced) = self.reduced_axes(axes) else { return self.leaf() };
         let (over, is_empty) = (self.scope.list(reduced), self.scope.numel(reduced) == 0);
-        let val = match self.below(19) {
+        let val = match self.below(23) {
             4 | 5 => x.max(over),
             6 => x.min(over),
             7 => x.mean(over),
@@ -33,6 +33,10 @@ impl Generator<'_> {
             14 => (x.cast(U32) | 1).prod(over),
             15 | 16 => polynomial_hash(x, &over),
             17 => x.abs_max(over),
+            19 => x.l2_norm(over),
+            20 => x.std(over, 0),
+            21 => x.var_mean(over, 0).1,
+            22 if !is_empty => x.min_with_index(over).0,
             18 => {
                 let captured =
                     self.values.iter().rfind(|value| value.axes == 0).map_or(3.into(), |value| value.val);
@@ -53,8 +57,10 @@ impl Generator<'_> {
         let (over, numel, k) = (self.scope.list(reduced), self.scope.numel(reduced), self.scope.k);
         let (position, new) = (reduced.ilog2() as usize, 1 << self.scope.axes.len());
         let (axis, length) = self.scope.axes[position];
-        match self.below(7) {
+        match self.below(9) {
             1 => Value { val: ops::layer_norm(x, 1.0, 0.0, over, 1.0), axes },
+            7 => Value { val: ops::rms_norm(x, 1.0, over, 0.5), axes },
+            8 => Value { val: ops::quantize(x, over, self.scope.source.pick(&[I8, F8E4M3])).0, axes },
             2 => Value { val: ops::log_softmax(x, over), axes },
             3 if numel >= 3 && self.scope.axes.len() < 6 => {
                 let places = k.axis(self.scope.name("k")).exactly(3);

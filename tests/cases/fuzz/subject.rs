@@ -34,6 +34,7 @@ pub struct Coverage {
     pub schedules: Vec<Schedule>,
     pub elements: u64,
     pub tight_elements: u64,
+    pub is_constrained: bool,
 }
 
 impl Subject {
@@ -80,7 +81,8 @@ impl Subject {
             None => vec![Vec::new(), random_plan(compiler, &key, seed).map_err(early)?],
         };
 
-        let mut coverage = Coverage::default();
+        let mut coverage =
+            Coverage { is_constrained: trial.require_constrained().is_ok(), ..Coverage::default() };
         for choices in &plans {
             let fail =
                 |text| fail(choices, format!("under {}: {text}", schedules::show(compiler, &key, choices)));

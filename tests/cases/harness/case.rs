@@ -20,8 +20,13 @@ pub struct Case {
     pub scalars: BTreeMap<String, f64>,
     /// Outputs worked out by hand, each repeated to fill its tensor.
     pub answers: BTreeMap<String, Vec<f64>>,
+    /// How far each of those may be missed, if not by a thousandth of each element.
+    pub tolerances: BTreeMap<String, f64>,
     pub options: Options,
     pub precise: bool,
+    /// Whether it is held to the sharp bounds.
+    pub sharp: bool,
+
     /// Simulates this kind of GPU, whatever the device under test.
     pub target: Option<Target>,
     /// Kinds of schedule that must be legal for the first launch, and be run.
@@ -45,8 +50,11 @@ impl Case {
             data: BTreeMap::new(),
             scalars: BTreeMap::new(),
             answers: BTreeMap::new(),
+            tolerances: BTreeMap::new(),
             options: Options::new().no_cache(),
             precise: false,
+            sharp: false,
+
             target: None,
             kinds: Vec::new(),
             schedules: Vec::new(),
@@ -107,12 +115,21 @@ impl Case {
         self
     }
 
+    pub fn gives_within(mut self, tensor: &str, values: impl Into<Vec<f64>>, tolerance: f64) -> Case {
+        self.tolerances.insert(tensor.into(), tolerance);
+        self.gives(tensor, values)
+    }
+
     pub fn options(self, change: impl FnOnce(Options) -> Options) -> Case {
         Case { options: change(self.options), ..self }
     }
 
     pub fn precise(self, precise: bool) -> Case {
         Case { precise, ..self.options(|options| options.precise(precise)) }
+    }
+
+    pub fn sharp(self) -> Case {
+        Case { sharp: true, ..self }
     }
 
     pub fn simulating(self, target: Target) -> Case {

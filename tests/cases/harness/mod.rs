@@ -83,6 +83,7 @@ pub fn check_all(cases: impl IntoIterator<Item = Case>) {
 
 fn examine(case: &Case, seed: u64) -> Result<(), String> {
     let trial = Trial::new(case)?;
+    trial.require_constrained()?;
     let (kernel, key) = trial.variant(&device_for(case))?;
     let compiler = internals::compiler(&kernel);
     let rng = &mut SmallRng::seed_from_u64(seed);

@@ -69,6 +69,12 @@ impl<'a> Trial<'a> {
         Ok(trial)
     }
 
+    /// Fails if the bounds would pass anything in some element.
+    pub fn require_constrained(&self) -> Result<(), String> {
+        let open = self.expected.iter().flatten().filter(|expected| expected.is_unconstrained()).count();
+        if open == 0 { Ok(()) } else { Err(format!("the bounds leave {open} elements unconstrained")) }
+    }
+
     pub fn expected_of(&self, tensor: &str) -> &[Expected] {
         &self.expected[self.buffers.iter().position(|buffer| buffer.name == tensor).expect("a tensor's name")]
     }
@@ -153,6 +159,7 @@ impl<'a> Trial<'a> {
             tensors: self.buffers.iter().map(|buffer| Some(buffer.view())).collect(),
             scalars: self.scalars.clone(),
             precise: self.case.precise,
+            sharp: self.case.sharp,
         };
         let mut reference = Reference::new(graph, call).map_err(text)?;
         let tensors = graph.tensors.iter();
@@ -165,7 +172,9 @@ impl<'a> Trial<'a> {
     fn check_stated(&self, name: &str, found: &[Scalar]) -> Result<(), String> {
         let stated = self.case.answers.get(name).into_iter().flatten().cycle();
         for (at, (found, &stated)) in found.iter().map(|it| it.as_float()).zip(stated).enumerate() {
-            let is_near = stated.is_finite() && (found - stated).abs() <= stated.abs() * STATED_TOLERANCE;
+            let tolerance =
+                self.case.tolerances.get(name).copied().unwrap_or(stated.abs() * STATED_TOLERANCE);
+            let is_near = stated.is_finite() && (found - stated).abs() <= tolerance;
             if !(is_near || found == stated || (found.is_nan() && stated.is_nan())) {
                 return Err(format!("element {at} of `{name}` is {found}, and the case says {stated}"));
             }

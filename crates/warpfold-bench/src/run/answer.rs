@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use warpfold::{Tensor, internals};
-use warpfold_bench::{Argument, Case};
+use warpfold_bench::{Argument, Case, Declared};
 use warpfold_ir::graph::Role;
 use warpfold_reference::{Call, Expected, Reference, View};
 
@@ -27,7 +27,7 @@ pub struct Answer(Vec<Vec<(usize, Vec<Expected>)>>);
 
 impl Answer {
     pub fn new(case: &Case, data: &Data) -> Result<Answer> {
-        let program = super::plain::program(case);
+        let program = case.program(Declared::Static);
         let graph = internals::graph(&program);
         let bytes: Vec<_> = (0..case.inputs.len()).map(|position| data.on_host(case, position)).collect();
         let mut inputs = case.inputs.iter().zip(&bytes).map(|(input, bytes)| {
@@ -35,7 +35,8 @@ impl Answer {
         });
         let tensors =
             graph.tensors.values().map(|tensor| (tensor.role == Role::Input).then(|| inputs.next())?);
-        let mut reference = Reference::new(graph, Call { tensors: tensors.collect(), ..Call::default() })?;
+        let mut reference =
+            Reference::new(graph, Call { tensors: tensors.collect(), sharp: true, ..Call::default() })?;
 
         let written = graph.tensors.iter().filter(|(_, tensor)| tensor.role == Role::Output);
         let outputs = written.zip(&case.outputs).map(|((id, _), output)| {
@@ -44,7 +45,11 @@ impl Answer {
             };
             sample(case.shape.iter().product(), output).into_iter().map(evaluate).collect()
         });
-        Ok(Answer(outputs.collect()))
+        let answer = Answer(outputs.collect());
+        let open =
+            answer.0.iter().flatten().flat_map(|(_, run)| run).filter(|it| it.is_unconstrained()).count();
+        ensure!(open == 0, "the bounds leave {open} elements unconstrained");
+        Ok(answer)
     }
 
     /// Fails with the first element of `outputs` that is outside its bound.
@@ -87,7 +92,7 @@ fn sample(case_numel: usize, output: &Argument) -> Vec<Range<usize>> {
 #[cfg(test)]
 mod tests {
     use warpfold::{Device, F32, Options};
-    use warpfold_bench::{Declared, Op};
+    use warpfold_bench::Op;
 
     use super::*;
     use crate::run::buffers::Buffers;

@@ -1,7 +1,7 @@
 //! Computes a node of the graph at a point, once.
 
 use warpfold_ir::graph::{Node, NodeId, ReductionId};
-use warpfold_ir::kernel::{Expr, Value, Values};
+use warpfold_ir::kernel::{Value, Values};
 use warpfold_ir::plan::Argument;
 use warpfold_ir::scalar::{Op, Type};
 
@@ -17,11 +17,6 @@ impl Lowering<'_> {
             return value;
         }
         let value = self.compute(id, &key.1);
-        // A product with another use must have the same bits in a sum, so it is not fused there.
-        let is_product = matches!(self.code.definition(value), Some(Expr::Apply(Op::Mul, _)));
-        if is_product && self.uses.get(&id) != Some(&1) {
-            self.rounded_products.insert(value);
-        }
         self.values.insert(key, value);
         value
     }
@@ -80,6 +75,7 @@ impl Lowering<'_> {
                 self.results[&key][*component]
             }
             Node::Length(_) | Node::Index(_) => unreachable!("{id} is a size"),
+            Node::Named(_) => unreachable!("{id} has been expanded"),
             Node::State { .. } | Node::Across(..) => unreachable!("{id} is outside its monoid"),
         }
     }

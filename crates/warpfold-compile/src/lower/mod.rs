@@ -31,7 +31,7 @@ mod trips;
 mod words;
 
 use cranelift_entity::PrimaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{AxisId, AxisSet, Graph, NodeId, ReductionId};
 use warpfold_ir::kernel::{Expr, Kernel, Value, Values};
 use warpfold_ir::plan::{Dispatch, Launch};
@@ -61,9 +61,6 @@ struct Lowering<'a> {
     peel: Option<span::Peel>,
     /// Whether heavy maths on rows in registers leaves an SM too few loads in flight.
     is_starved: bool,
-    /// How often the whole program uses each of its nodes.
-    uses: FxHashMap<NodeId, u32>,
-
     code: Builder,
     sizes: sizes::Sizes,
     thread: Size,
@@ -78,7 +75,6 @@ struct Lowering<'a> {
     loaded: FxHashMap<(Value, i32, u32, Mask), Values>,
     widths: FxHashMap<WidthKey, memory::Width>,
     nested_chunks: FxHashMap<ReductionId, Vec<ChunkId>>,
-    rounded_products: FxHashSet<Value>,
 
     // The tile that is being visited.
     copies: Vec<tile_copy::TileCopy>,
@@ -137,7 +133,7 @@ impl<'a> Lowering<'a> {
             geometry,
             peel: None,
             is_starved: holds_rows && !problem.is_short() && problem.is_heavy(),
-            uses: crate::rewrite::count_uses(problem.setting.program),
+
             code: Builder::default(),
             sizes: sizes::Sizes::new(problem.facts().clone(), problem.indexing.first_free_symbol()),
             thread: 0.into(),
@@ -149,7 +145,7 @@ impl<'a> Lowering<'a> {
             loaded: FxHashMap::default(),
             widths: FxHashMap::default(),
             nested_chunks: FxHashMap::default(),
-            rounded_products: FxHashSet::default(),
+
             copies: Vec::new(),
             column_states: Vec::new(),
             upcoming: None,

@@ -37,7 +37,7 @@ impl Builder {
         }
     }
 
-    fn is_identity(&self, op: Op, value: Value) -> bool {
+    pub fn is_identity(&self, op: Op, value: Value) -> bool {
         self.as_constant(value) == Some(op.identity(self.types[value]))
     }
 
@@ -50,7 +50,7 @@ impl Builder {
                 let reciprocal = self.constant(exact_reciprocal(self.as_constant(b)?)?);
                 Some(self.apply(Op::Mul, &[a, reciprocal]))
             }
-            (Op::Fma, &[a, b, c]) if self.is_identity(Op::Add, c) => Some(self.apply(Op::Mul, &[a, b])),
+
             (Op::Fma, &[a, b, c]) if self.is_identity(Op::Mul, a) => Some(self.apply(Op::Add, &[b, c])),
             (Op::Fma, &[a, b, c]) if self.is_identity(Op::Mul, b) => Some(self.apply(Op::Add, &[a, c])),
             (Op::Select, &[_, a, b]) if a == b => Some(a),

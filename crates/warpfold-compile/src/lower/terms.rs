@@ -36,9 +36,7 @@ impl Lowering<'_> {
             let word = tree(words, |a, b| self.code.define(Expr::Paired(op, dtype, a, b)));
             terms = [0, 1].map(|half| self.code.define(Expr::Unpack(dtype, word, half))).to_vec();
         }
-        let may_fuse =
-            op == Op::Add && self.code.types[terms[0]].is_float() && !self.problem.setting.options.precise;
-        if may_fuse && self.as_product(terms[0]).is_some() {
+        if op == Op::Add && self.as_product(terms[0]).is_some() {
             terms = terms.chunks(PRODUCTS_PER_CHAIN).map(|chain| self.sum_of_products(chain)).collect();
         }
         // Newer GPUs take the extremum of three values in one instruction.
@@ -56,7 +54,7 @@ impl Lowering<'_> {
 
     fn as_product(&self, term: Value) -> Option<[Value; 2]> {
         match self.code.definition(term)? {
-            Expr::Apply(Op::Mul, factors) if !self.rounded_products.contains(&term) => {
+            Expr::Apply(Op::Fma, factors) if self.code.is_identity(Op::Add, factors[2]) => {
                 Some([factors[0], factors[1]])
             }
             _ => None,

@@ -2,16 +2,19 @@
 //! needs one exchange between blocks. A row held in registers loses nothing: there the fold runs as
 //! the two steps that were written, and its `exp(x - m)` is shared with the program's own.
 
-use rustc_hash::FxHashMap;
-use warpfold_ir::graph::{Graph, Monoid, Node, NodeId, Reduction, Side};
-use warpfold_ir::scalar::{Function, Op, Scalar, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+use warpfold_ir::graph::{AxisId, Graph, Node, NodeId, Reduction};
+use warpfold_ir::scalar::{Function, Op};
 
-pub(super) fn merge_max_and_sum_of_exp(graph: &mut Graph) {
+use crate::term::{self, Commutative, Term};
+
+pub(crate) fn merge_max_and_sum_of_exp(graph: &mut Graph) {
     let max_of_sum: FxHashMap<NodeId, NodeId> =
         graph.live_nodes().into_iter().filter_map(|sum| Some((sum, shifting_max(graph, sum)?))).collect();
+    let maxima: FxHashSet<NodeId> = max_of_sum.values().copied().collect();
     let mut totals: FxHashMap<NodeId, NodeId> = FxHashMap::default();
     graph.rewrite_stores(|graph, old, id| {
-        if max_of_sum.values().any(|&max| max == old) {
+        if maxima.contains(&old) {
             let (max, total) = online_pair(graph, id);
             totals.insert(old, total);
             return max;
@@ -30,7 +33,7 @@ fn shifting_max(graph: &Graph, sum: NodeId) -> Option<NodeId> {
 }
 
 /// The reduction behind `id`, if it does nothing but apply `op`.
-fn plain_reduction(graph: &Graph, id: NodeId, op: Op) -> Option<&Reduction> {
+pub(crate) fn plain_reduction(graph: &Graph, id: NodeId, op: Op) -> Option<&Reduction> {
     let Node::Reduced { reduction, .. } = graph.node(id) else { return None };
     let reduction = graph.reduction(*reduction);
     let (&[identity], &[combine]) = (&reduction.monoid.identity[..], &reduction.monoid.combine[..]) else {
@@ -48,48 +51,30 @@ fn plain_reduction(graph: &Graph, id: NodeId, op: Op) -> Option<&Reduction> {
 /// The maximum and the sum of exponentials, from one reduction over `max`'s elements.
 fn online_pair(graph: &mut Graph, max: NodeId) -> (NodeId, NodeId) {
     let Reduction { axes, elements, .. } = plain_reduction(graph, max, Op::Max).expect("it matched").clone();
-    let ty = graph.type_of(max);
-    let [zero, one, nan] = [0.0, 1.0, f64::NAN].map(|value| graph.constant(Scalar::float(ty, value)));
-    let numel = graph.add(Node::Length(graph.numel(axes.iter().copied())));
-    let monoid = monoid(graph, ty);
-    let state = graph.reduce(Reduction { axes, elements: vec![elements[0], one], monoid });
-
-    // As written, an infinite maximum is subtracted from itself, which spoils the sum.
-    let none = graph.constant(Scalar::int(Type::I64, 0));
-    let is_empty = graph.apply(Op::Eq, &[numel, none]);
-    let spoiled = graph.apply(Op::Select, &[is_empty, zero, nan]);
-    (state[0], where_finite(graph, state[0], state[1], spoiled))
+    let mut total = max;
+    let max = term::write(graph, elements[0], |x| {
+        let [max, sum] = scaled_exponentials(x, &axes);
+        // As written, an infinite maximum is subtracted from itself, which spoils the sum.
+        let spoiled = x.count(&axes).eq(0).select(x.like(0.0), f64::NAN);
+        total = max.is_finite().select(sum, spoiled).id;
+        max.id
+    });
+    (max, total)
 }
 
-/// The state is a maximum `m` and, where that is finite, the sum of `exp(x - m)`.
-fn monoid(graph: &mut Graph, ty: Type) -> Monoid {
-    let [lowest, zero, one] =
-        [f64::NEG_INFINITY, 0.0, 1.0].map(|value| graph.constant(Scalar::float(ty, value)));
-    let [left, right, tile] = [Side::Left, Side::Right, Side::Tile]
-        .map(|side| [0, 1].map(|component| graph.add(Node::State { side, component, ty })));
-
-    let max = graph.apply(Op::Max, &[left[0], right[0]]);
-    let terms = [left, right].map(|state| rescaled(graph, state, max));
-    let sum = graph.apply(Op::Add, &terms);
-    let combine = vec![max, where_finite(graph, max, sum, one)];
-
-    let max = graph.add(Node::Across(Op::Max, tile[0]));
-    let term = rescaled(graph, tile, max);
-    let sum = graph.add(Node::Across(Op::Add, term));
-    let fold = vec![max, where_finite(graph, max, sum, one)];
-
-    Monoid { identity: vec![lowest, zero], combine, commutes: true, fold: Some(fold) }
-}
-
-fn rescaled(graph: &mut Graph, [own_max, sum]: [NodeId; 2], max: NodeId) -> NodeId {
-    let drop = graph.apply(Op::Sub, &[own_max, max]);
-    let scale = graph.apply(Op::Math(Function::Exp), &[drop]);
-    graph.apply(Op::Mul, &[sum, scale])
-}
-
-fn where_finite(graph: &mut Graph, test: NodeId, then: NodeId, otherwise: NodeId) -> NodeId {
-    let infinity = graph.constant(Scalar::float(graph.type_of(test), f64::INFINITY));
-    let magnitude = graph.apply(Op::Abs, &[test]);
-    let is_finite = graph.apply(Op::Lt, &[magnitude, infinity]);
-    graph.apply(Op::Select, &[is_finite, then, otherwise])
+/// The greatest element, and the sum of `exp(element - greatest)`. Where the greatest is not finite, the sum is
+/// held at one.
+pub(crate) fn scaled_exponentials<'g>(x: Term<'g>, axes: &[AxisId]) -> [Term<'g>; 2] {
+    let rescaled = |[own, sum]: [Term<'g>; 2], greatest: Term<'g>| sum * (own - greatest).math(Function::Exp);
+    let state = |greatest: Term<'g>, sum: Term<'g>| [greatest, greatest.is_finite().select(sum, 1.0)];
+    let combine = |a: [Term<'g>; 2], b: [Term<'g>; 2]| {
+        let greatest = a[0].maximum(b[0]);
+        state(greatest, rescaled(a, greatest) + rescaled(b, greatest))
+    };
+    let fold = |each: [Term<'g>; 2]| {
+        let greatest = each[0].across(Op::Max);
+        state(greatest, rescaled(each, greatest).across(Op::Add))
+    };
+    let identity = [x.identity(Op::Max), x.like(0.0)];
+    Commutative { identity, combine: &combine, fold: &fold }.reduce([x, x.like(1.0)], axes)
 }

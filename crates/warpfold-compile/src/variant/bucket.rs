@@ -1,6 +1,6 @@
 //! Groups the sizes that are unknown until launch, so that a few kernels serve them all.
 
-use warpfold_ir::graph::{AxisSet, Graph, Node, NodeId, Role, TensorId};
+use warpfold_ir::graph::{AxisSet, Graph, NamedOp, Node, NodeId, Role, TensorId};
 use warpfold_ir::target::Target;
 use warpfold_size::{Interval, Size};
 
@@ -81,15 +81,19 @@ pub(super) struct Domain {
     pub run_lengths: Bounds,
 }
 
+/// The kept and the reduced axes of a node that reduces.
+fn row_of(graph: &Graph, id: NodeId) -> Option<(AxisSet, AxisSet)> {
+    let reduced: AxisSet = graph.bound_axes(id).iter().copied().collect();
+    let varying = if let Node::Named(named) = graph.node(id) { named.body() } else { id };
+    (!reduced.is_empty()).then(|| (graph.axes_of(varying) - reduced, reduced))
+}
+
 impl Domain {
     pub fn all(graph: &Graph, target: &Target) -> Vec<Domain> {
         let live = graph.live_nodes();
         let mut found: Vec<(AxisSet, AxisSet)> = Vec::new();
         for &id in &live {
-            if let Node::Reduced { reduction, .. } = *graph.node(id) {
-                let axes = (graph.kept_axes(reduction), graph.reduction(reduction).axis_set());
-                found.extend(Some(axes).filter(|axes| !found.contains(axes)));
-            }
+            found.extend(row_of(graph, id).filter(|axes| !found.contains(axes)));
         }
         for axes in graph.stores.iter().map(|store| graph.tensors[store.tensor].axes()) {
             if !found.iter().any(|&(kept, reduced)| axes == kept || axes == kept | reduced) {
@@ -112,9 +116,16 @@ impl Domain {
         vectors.dedup();
 
         // A row is read again where a result of its reduction is broadcast back along it.
-        let is_result =
-            |&id: &NodeId| matches!(graph.node(id), Node::Reduced { .. }) && graph.axes_of(id) == kept;
-        let along_row = live.iter().copied().filter(|&id| graph.axes_of(id).includes(kept | reduced));
+        let is_result = |&id: &NodeId| row_of(graph, id).is_some_and(|row| row.0 == kept);
+        let is_many_passes = |id: NodeId| {
+            let ranks =
+                matches!(graph.node(id), Node::Named(it) if matches!(it.op, NamedOp::Top { count: 2.., .. }));
+            ranks && row_of(graph, id) == Some((kept, reduced))
+        };
+        let along_row = live
+            .iter()
+            .copied()
+            .filter(|&id| graph.axes_of(id).includes(kept | reduced) || is_many_passes(id));
         let is_reused = graph.reachable(along_row).iter().any(is_result);
 
         let sms = i64::from(target.sm_count);

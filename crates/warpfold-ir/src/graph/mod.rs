@@ -4,10 +4,12 @@
 //! come after their operands, so equal maths is one node and index order is an evaluation order.
 
 mod axis;
+mod named;
 mod node;
 mod print;
 mod rewrite;
 mod signature;
+mod substitute;
 mod verify;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
@@ -16,8 +18,11 @@ use serde::Serialize;
 use warpfold_size::{Facts, Interval, Size, Symbol};
 
 pub use axis::{Axis, AxisId, AxisSet};
+pub use named::{Named, NamedOp, Part};
 pub use node::{Monoid, Node, NodeId, Operands, Reduction, ReductionId, Side};
 pub use signature::{Condition, Dim, Requirement, Role, ScalarArgument, ScalarId, Store, Tensor, TensorId};
+
+pub use substitute::{Outgrown, Room};
 
 use crate::scalar::{Op, Scalar, Type};
 
@@ -47,6 +52,8 @@ pub struct Graph {
     signatures: Vec<(Type, AxisSet)>,
     #[serde(skip)]
     interned: FxHashMap<Node, NodeId>,
+    #[serde(skip)]
+    interned_reductions: FxHashMap<Reduction, ReductionId>,
 }
 
 impl Graph {
@@ -134,6 +141,23 @@ impl Graph {
         self.axes_of_all(&reduction.elements) - reduction.axis_set()
     }
 
+    /// The axes that a node runs over inside itself.
+    pub fn bound_axes(&self, id: NodeId) -> &[AxisId] {
+        match self.node(id) {
+            Node::Reduced { reduction, .. } => &self.reductions[*reduction].axes,
+            Node::Named(named) => &named.over,
+            _ => &[],
+        }
+    }
+
+    /// The axes that a node varies along, with those that it reduces.
+    pub fn domain_of(&self, id: NodeId) -> AxisSet {
+        match self.node(id) {
+            Node::Named(named) if named.op == NamedOp::At => self.axes_of(id),
+            _ => self.axes_of(id) | self.bound_axes(id).iter().copied().collect(),
+        }
+    }
+
     /// The product of some axes' lengths.
     pub fn numel(&self, axes: impl IntoIterator<Item = AxisId>) -> Size {
         axes.into_iter().map(|axis| self.axes[axis].length.clone()).product()
@@ -152,8 +176,8 @@ impl Graph {
     }
 
     fn intern_reduction(&mut self, reduction: Reduction) -> ReductionId {
-        let known = self.reductions.iter().find(|(_, known)| **known == reduction).map(|(id, _)| id);
-        known.unwrap_or_else(|| self.reductions.push(reduction))
+        let reductions = &mut self.reductions;
+        *self.interned_reductions.entry(reduction).or_insert_with_key(|it| reductions.push(it.clone()))
     }
 
     fn axes_of_all(&self, nodes: &[NodeId]) -> AxisSet {
@@ -176,6 +200,18 @@ impl Graph {
             }
             Node::Reduced { reduction, component } => {
                 (self.type_of(self.reductions[*reduction].elements[*component]), self.kept_axes(*reduction))
+            }
+            Node::Named(named) => {
+                let body = self.type_of(named.body());
+                let ty = match named.op {
+                    NamedOp::Best { part: Part::Index, .. } | NamedOp::Top { part: Part::Index, .. } => {
+                        Type::I64
+                    }
+                    NamedOp::Best { .. } | NamedOp::Top { .. } | NamedOp::At => body,
+                    _ if body.is_float() => body,
+                    _ => named.free.last().map_or(Type::F32, |&last| self.type_of(last)),
+                };
+                (ty, (self.axes_of(named.body()) - named.axis_set()) | self.axes_of_all(&named.free))
             }
             Node::State { ty, .. } => (*ty, AxisSet::EMPTY),
             Node::Across(_, value) => self.signatures[value.index()],

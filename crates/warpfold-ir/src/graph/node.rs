@@ -2,7 +2,7 @@ use serde::Serialize;
 use smallvec::SmallVec;
 use warpfold_size::Size;
 
-use super::{AxisId, AxisSet, ScalarId, TensorId};
+use super::{AxisId, AxisSet, Named, ScalarId, TensorId};
 use crate::scalar::{Op, Scalar, Type};
 
 crate::handle!(
@@ -46,6 +46,8 @@ pub enum Node {
         /// Which component.
         component: usize,
     },
+    /// A function of a whole row, which the compiler expands into the other kinds.
+    Named(Box<Named>),
     /// Only inside a monoid: one component of a state that it is given.
     State {
         /// Which state.
@@ -97,6 +99,23 @@ pub struct Reduction {
     pub monoid: Monoid,
 }
 
+impl Node {
+    /// It with each operand mapped. A reduced value's operands are its reduction's, and stay.
+    pub fn map_operands(&self, new: impl Fn(NodeId) -> NodeId) -> Node {
+        let all = |nodes: &Operands| nodes.iter().copied().map(&new).collect();
+        match self {
+            Node::Load { tensor, indices } => Node::Load { tensor: *tensor, indices: all(indices) },
+            Node::Apply(op, operands) => Node::Apply(*op, all(operands)),
+            Node::Named(it) => {
+                let (bound, free) = (all(&it.bound), all(&it.free));
+                Node::Named(Box::new(Named { op: it.op, over: it.over.clone(), bound, free }))
+            }
+            Node::Across(op, value) => Node::Across(*op, new(*value)),
+            other => other.clone(),
+        }
+    }
+}
+
 impl Monoid {
     /// All the nodes that it names.
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
@@ -105,6 +124,15 @@ impl Monoid {
 }
 
 impl Reduction {
+    /// It with each node mapped.
+    pub fn map_nodes(&self, new: impl Fn(NodeId) -> NodeId) -> Reduction {
+        let all = |nodes: &[NodeId]| nodes.iter().copied().map(&new).collect::<Vec<NodeId>>();
+        let Monoid { identity, combine, commutes, fold } = &self.monoid;
+        let (identity, combine, fold) = (all(identity), all(combine), fold.as_deref().map(all));
+        let monoid = Monoid { identity, combine, commutes: *commutes, fold };
+        Reduction { axes: self.axes.clone(), elements: all(&self.elements), monoid }
+    }
+
     /// The reduced axes.
     pub fn axis_set(&self) -> AxisSet {
         self.axes.iter().copied().collect()

@@ -36,6 +36,15 @@ impl Graph {
             Node::Index(axis) => format!("index {:?}", self.axes[*axis].name),
             Node::Load { tensor, indices } => format!("load {:?}{indices:?}", self.tensors[*tensor].name),
             Node::Apply(op, operands) => format!("{op} {operands:?}"),
+            Node::Named(it) => {
+                format!(
+                    "{:?} of {} over {} with {:?}",
+                    it.op,
+                    it.body(),
+                    self.show_axes(it.over.clone()),
+                    it.free
+                )
+            }
             Node::State { side, component, .. } => format!("{side:?}.{component}"),
             Node::Across(op, value) => format!("across {op} {value}"),
             Node::Reduced { reduction, component } => {

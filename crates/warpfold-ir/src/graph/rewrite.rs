@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Graph, Monoid, Node, NodeId, Operands, Reduction};
+use super::{Graph, Node, NodeId, Operands};
 
 impl Graph {
     /// The nodes that `id` names directly. Those of a reduced value include its monoid's.
@@ -12,6 +12,7 @@ impl Graph {
         match self.node(id) {
             Node::Load { indices: operands, .. } | Node::Apply(_, operands) => operands.clone(),
             Node::Reduced { reduction, .. } => self.reduction(*reduction).nodes().collect(),
+            Node::Named(named) => named.bound.iter().chain(&named.free).copied().collect(),
             Node::Across(_, value) => Operands::from_slice(&[*value]),
             _ => Operands::new(),
         }
@@ -73,23 +74,12 @@ impl Graph {
         if self.operands(id).into_iter().all(|operand| new(operand) == operand) {
             return id;
         }
-        let all = |nodes: &[NodeId]| nodes.iter().map(|&node| new(node)).collect::<Vec<NodeId>>();
-        let node = match self.node(id).clone() {
-            Node::Load { tensor, indices } => Node::Load { tensor, indices: all(&indices).into() },
-            Node::Apply(op, operands) => Node::Apply(op, all(&operands).into()),
-            Node::Across(op, value) => Node::Across(op, new(value)),
+        let node = match *self.node(id) {
             Node::Reduced { reduction, component } => {
-                let Reduction { axes, elements, monoid } = self.reduction(reduction);
-                let monoid = Monoid {
-                    identity: all(&monoid.identity),
-                    combine: all(&monoid.combine),
-                    commutes: monoid.commutes,
-                    fold: monoid.fold.as_deref().map(all),
-                };
-                let reduction = Reduction { axes: axes.clone(), elements: all(elements), monoid };
+                let reduction = self.reduction(reduction).map_nodes(new);
                 Node::Reduced { reduction: self.intern_reduction(reduction), component }
             }
-            leaf => leaf,
+            ref other => other.map_operands(new),
         };
         self.add(node)
     }

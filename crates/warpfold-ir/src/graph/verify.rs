@@ -7,11 +7,21 @@
 
 use super::{Graph, Node, NodeId, Reduction, Role, Side};
 use crate::scalar::Type;
-use crate::{VerifyError, ensure};
+use crate::{EntityRef, VerifyError, ensure};
 
 impl Graph {
     /// Checks the rules of the graph.
     pub fn verify(&self) -> Result<(), VerifyError> {
+        let reads_state = &mut Vec::with_capacity(self.node_count());
+        for (id, node) in &self.nodes {
+            reads_state.push(match node {
+                Node::State { .. } | Node::Across(..) => true,
+                Node::Apply(..) | Node::Load { .. } => {
+                    self.operands(id).iter().any(|it| reads_state[it.index()])
+                }
+                _ => false,
+            });
+        }
         for (id, tensor) in &self.tensors {
             let stores = self.stores.iter().filter(|store| store.tensor == id).count();
             ensure!(stores == usize::from(tensor.role != Role::Input), "{id} is stored {stores} times");
@@ -20,7 +30,7 @@ impl Graph {
             let tensor = &self.tensors[store.tensor];
             ensure!(self.type_of(store.value) == tensor.dtype.widened(), "{store:?} has the wrong type");
             ensure!(tensor.axes().includes(self.axes_of(store.value)), "{store:?} has a stray axis");
-            self.verify_states(&[store.value], &[], &[])?;
+            self.verify_states(reads_state, &[store.value], &[], &[])?;
         }
         for id in self.live_nodes() {
             match self.node(id) {
@@ -33,26 +43,29 @@ impl Graph {
                         "{id} needs i64 indices"
                     );
                 }
-                Node::Reduced { reduction, .. } => self.verify_reduction(self.reduction(*reduction))?,
+                Node::Reduced { reduction, .. } => {
+                    self.verify_reduction(reads_state, self.reduction(*reduction))?
+                }
+                Node::Named(_) => self.verify_states(reads_state, &self.operands(id), &[], &[])?,
                 _ => {}
             }
         }
         Ok(())
     }
 
-    fn verify_reduction(&self, reduction: &Reduction) -> Result<(), VerifyError> {
+    fn verify_reduction(&self, reads_state: &[bool], reduction: &Reduction) -> Result<(), VerifyError> {
         let Reduction { axes, elements, monoid } = reduction;
         let types = |nodes: &[NodeId]| nodes.iter().map(|&node| self.type_of(node)).collect::<Vec<Type>>();
         let state = types(elements);
         ensure!(!axes.is_empty() && axes.len() == reduction.axis_set().len(), "a reduction over {axes:?}");
         ensure!(monoid.nodes().all(|node| self.axes_of(node).is_empty()), "a monoid varies along an axis");
         ensure!(types(&monoid.identity) == state && types(&monoid.combine) == state, "a monoid changes type");
-        self.verify_states(elements, &[], &state)?;
-        self.verify_states(&monoid.identity, &[], &state)?;
-        self.verify_states(&monoid.combine, &[Side::Left, Side::Right], &state)?;
+        self.verify_states(reads_state, elements, &[], &state)?;
+        self.verify_states(reads_state, &monoid.identity, &[], &state)?;
+        self.verify_states(reads_state, &monoid.combine, &[Side::Left, Side::Right], &state)?;
         if let Some(fold) = &monoid.fold {
             ensure!(monoid.commutes && types(fold) == state, "a fold does not suit its monoid");
-            self.verify_states(fold, &[Side::Tile], &state)?;
+            self.verify_states(reads_state, fold, &[Side::Tile], &state)?;
             let outside =
                 self.reachable_through(fold.iter().copied(), |id| matches!(self.node(id), Node::Apply(..)));
             let leaks = outside.iter().any(|&id| matches!(self.node(id), Node::State { .. }));
@@ -61,9 +74,15 @@ impl Graph {
         Ok(())
     }
 
-    fn verify_states(&self, roots: &[NodeId], sides: &[Side], state: &[Type]) -> Result<(), VerifyError> {
-        let same_body = |id| !matches!(self.node(id), Node::Reduced { .. });
-        for id in self.reachable_through(roots.iter().copied(), same_body) {
+    /// `reads_state` says which nodes have a state or a total in their own expression.
+    fn verify_states(
+        &self,
+        reads_state: &[bool],
+        roots: &[NodeId],
+        sides: &[Side],
+        state: &[Type],
+    ) -> Result<(), VerifyError> {
+        for id in self.reachable_through(roots.iter().copied(), |id| reads_state[id.index()]) {
             match self.node(id) {
                 Node::State { side, component, ty } => {
                     ensure!(
@@ -75,7 +94,9 @@ impl Graph {
                     let suits = op.is_reducing() && op.result_type(&[self.type_of(*value); 2]).is_some();
                     ensure!(sides.contains(&Side::Tile) && suits, "{id} is out of place");
                 }
-                Node::Load { indices, .. } if !sides.is_empty() => self.verify_states(indices, &[], &[])?,
+                Node::Load { indices, .. } if !sides.is_empty() => {
+                    self.verify_states(reads_state, indices, &[], &[])?
+                }
                 _ => {}
             }
         }

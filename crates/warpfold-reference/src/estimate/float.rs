@@ -36,6 +36,11 @@ impl Format {
         }
     }
 
+    /// The spacing of subnormals.
+    pub fn least(&self) -> f64 {
+        self.smallest_normal * (2.0 * self.unit)
+    }
+
     /// The relative error of `count` roundings in a row.
     pub fn after(&self, count: f64) -> f64 {
         (count * self.unit).exp_m1()

@@ -10,24 +10,30 @@ pub struct Int {
     pub value: i128,
     pub low: i128,
     pub high: i128,
+    /// A bit for each remainder modulo 64 that it may have, which tells a few candidates from all between them.
+    remainders: u64,
 }
 
 impl Int {
     #[inline]
     pub fn exact(value: i128) -> Int {
-        Int { value, low: value, high: value }
+        Int { value, low: value, high: value, remainders: 1 << (value & 63) }
     }
 
     pub fn undetermined(value: i128, dtype: DType) -> Int {
         let (low, high) = limits(dtype);
-        Int { value, low, high }
+        Int { value, low, high, remainders: u64::MAX }
     }
 
     /// The range of some outcomes. `value` is moved into it.
     pub fn spanning(value: i128, outcomes: impl IntoIterator<Item = i128>) -> Int {
         let widen = |(low, high): (i128, i128), outcome: i128| (low.min(outcome), high.max(outcome));
         let (low, high) = outcomes.into_iter().fold((i128::MAX, i128::MIN), widen);
-        Int { value: value.clamp(low, high), low, high }
+        if low == high {
+            Int::exact(low)
+        } else {
+            Int { value: value.clamp(low, high), low, high, remainders: u64::MAX }
+        }
     }
 
     #[inline]
@@ -37,7 +43,17 @@ impl Int {
 
     /// This value, with `other`'s range legal too.
     pub fn or(&self, other: &Int) -> Int {
-        Int::spanning(self.value, [self.low, self.high, other.low, other.high])
+        let remainders = self.remainders | other.remainders;
+        Int { remainders, ..Int::spanning(self.value, [self.low, self.high, other.low, other.high]) }
+    }
+
+    pub fn admits(&self, found: i128) -> bool {
+        (self.low..=self.high).contains(&found) && self.remainders >> (found & 63) & 1 == 1
+    }
+
+    /// Whether any value of the dtype is legal.
+    pub fn fills(&self, dtype: DType) -> bool {
+        (self.low, self.high) == limits(dtype)
     }
 
     pub fn wrap_to(&self, dtype: DType) -> Int {

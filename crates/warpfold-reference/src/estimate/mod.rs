@@ -53,11 +53,7 @@ impl Operation {
 
 fn select(condition: &Int, yes: &Estimate, no: &Estimate) -> Estimate {
     let (taken, other) = if condition.value != 0 { (yes, no) } else { (no, yes) };
-    match taken {
-        _ if condition.is_exact() => *taken,
-        Estimate::Float(taken) => Estimate::Float(taken.or(other.float())),
-        Estimate::Int(taken) => Estimate::Int(taken.or(other.int())),
-    }
+    if condition.is_exact() { *taken } else { taken.or(other) }
 }
 
 impl Estimate {
@@ -75,6 +71,14 @@ impl Estimate {
         match self {
             Estimate::Float(float) => Estimate::Float(Float::undetermined(float.value)),
             Estimate::Int(int) => Estimate::Int(Int::undetermined(int.value, ty.dtype())),
+        }
+    }
+
+    /// This value, with `other`'s range legal too.
+    pub fn or(&self, other: &Estimate) -> Estimate {
+        match self {
+            Estimate::Float(float) => Estimate::Float(float.or(other.float())),
+            Estimate::Int(int) => Estimate::Int(int.or(other.int())),
         }
     }
 

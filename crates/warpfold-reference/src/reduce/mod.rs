@@ -11,18 +11,19 @@ mod tree;
 use std::ops::Range;
 
 use warpfold_ir::graph::{Graph, Node, NodeId, Reduction, Side};
-use warpfold_ir::scalar::{Function, Op};
+use warpfold_ir::scalar::{Function, Op, Type};
 
 use self::product::Product;
-use self::sum::Sum;
+pub use self::sum::{Compensated, Sum};
 use self::tree::Tree;
 use crate::estimate::{Estimate, Format, Operation};
-use crate::evaluator::Context;
+use crate::evaluator::{Context, Outcome, Reducer};
 use crate::tape::Tape;
 
-/// How many times an online log-sum-exp may rescale a term by a factor other than one.
-const RESCALINGS: u64 = 32;
-
+/// What a long chain of roundings comes to on ordinary data, where they fall either way.
+pub const ORDINARY_CHAIN: u64 = 8;
+/// The rescalings of a term that a chain can add to its combines, by folds and identities.
+const FURTHER_RESCALINGS: u64 = 4;
 /// A thread may combine this many values in a row before it starts a level above them.
 const RUN: u64 = 256;
 /// Further combines, for the trees over lanes, warps and blocks.
@@ -35,17 +36,26 @@ pub fn longest_chain(count: u64) -> u64 {
     last.min(RUN * u64::from(levels) + TREE_COMBINES)
 }
 
+/// The roundings that a term of a sum of `exp(x - max)` can take from being rescaled, at each combine.
+pub fn rescalings(context: &Context, ty: Type, count: u64) -> f64 {
+    let exp =
+        Function::Exp.error_bound(ty.math_form(context.call.precise), 0.0, 0.0, 1.0) / Format::of(ty).unit;
+    // On ordinary data the maximum seldom rises, and the errors of the rest fall either way.
+    let chain = longest_chain(count).min(if context.call.sharp { 4 * ORDINARY_CHAIN } else { u64::MAX });
+    // The factors' arguments add up to a term's own, whose weighted mean size is at most ln(count).
+    (chain + FURTHER_RESCALINGS) as f64 * (1.0 + exp) + 3.0 * (count.max(1) as f64).ln()
+}
+
 /// The running state of a component that is one op.
 #[derive(Clone)]
 enum Simple {
-    Sum(Sum),
+    Sum(Box<Sum>),
     Product(Product),
     /// An op that never rounds, so any order gives one answer.
     Exact(Operation, Option<Estimate>),
 }
 
-/// Takes the elements of one row after another.
-pub struct Reducer {
+pub struct MonoidReducer {
     count: u64,
     /// The identity, and then whatever else the monoid reads from outside itself.
     constants: Vec<NodeId>,
@@ -55,17 +65,23 @@ pub struct Reducer {
     tree: Option<Tree>,
 }
 
-impl Reducer {
-    pub fn new(context: &Context, reduction: &Reduction) -> Reducer {
+impl MonoidReducer {
+    pub fn new(context: &Context, reduction: &Reduction, count: u64) -> MonoidReducer {
         let graph = context.graph;
-        let count = context.numel(reduction.axis_set()).expect("the call was checked");
+
         let simple = |(component, &element): (usize, &NodeId)| {
             let ty = graph.type_of(element);
             Some(match lone_op(graph, reduction.monoid.combine[component], component)? {
                 Op::Add if ty.is_float() => {
-                    Simple::Sum(Sum::new(ty, count, rescaling(context, element, count)))
+                    let extra = if is_shifted_exponential(graph, element) {
+                        rescalings(context, ty, count)
+                    } else {
+                        0.0
+                    };
+                    let keeps_range = context.call.precise && is_plain_sum(graph, reduction);
+                    Simple::Sum(Box::new(Sum::new(ty, count, extra, context.call.sharp, keeps_range)))
                 }
-                Op::Mul if ty.is_float() => Simple::Product(Product::new(ty, count)),
+                Op::Mul if ty.is_float() => Simple::Product(Product::new(ty, count, context.call.sharp)),
                 op => Simple::Exact(Operation::plain(op, ty), None),
             })
         };
@@ -75,28 +91,23 @@ impl Reducer {
         let tree = is_simple
             .contains(&false)
             .then(|| Tree::new(context, reduction, count, &is_simple, &mut constants));
-        Reducer { count, constants, identity: Vec::new(), simple: fresh.clone(), fresh, tree }
+        MonoidReducer { count, constants, identity: Vec::new(), simple: fresh.clone(), fresh, tree }
     }
+}
 
-    /// The elements of a row.
-    pub fn count(&self) -> u64 {
-        self.count
-    }
-
-    /// The nodes whose values [`Self::bind`] needs.
-    pub fn constants(&self) -> &[NodeId] {
+impl Reducer for MonoidReducer {
+    fn constants(&self) -> &[NodeId] {
         &self.constants
     }
 
-    pub fn bind(&mut self, constant: impl Fn(usize) -> Estimate) {
-        self.identity = (0..self.fresh.len()).map(&constant).collect();
+    fn bind(&mut self, constant: &dyn Fn(usize) -> Estimate) {
+        self.identity = (0..self.fresh.len()).map(constant).collect();
         if let Some(tree) = &mut self.tree {
             tree.bind(&constant);
         }
     }
 
-    /// Takes the row's next elements from a tape's roots.
-    pub fn push(&mut self, elements: &Tape, lanes: Range<usize>) {
+    fn push(&mut self, elements: &Tape, lanes: Range<usize>) {
         for (component, simple) in self.simple.iter_mut().enumerate() {
             let column = elements.root(component);
             let column = lanes.clone().map(|lane| column.lane(lane));
@@ -115,22 +126,21 @@ impl Reducer {
         }
     }
 
-    /// Ends a row. The identity is left out of one that has elements, so that a false identity shows
-    /// as a mismatch.
-    pub fn finish(&mut self) -> Box<[Estimate]> {
+    /// The identity is left out of a row that has elements, so that a false identity shows as a mismatch.
+    fn end_pass(&mut self) -> Option<Outcome> {
         if self.count == 0 {
-            return self.identity.as_slice().into();
+            return Some(Outcome::State(self.identity.as_slice().into()));
         }
         let general = self.tree.as_mut().map(|tree| tree.finish(&self.identity)).unwrap_or_default();
         let result = self.simple.iter().enumerate().map(|(component, simple)| match simple {
-            Some(Simple::Sum(sum)) => Estimate::Float(sum.finish(self.identity[component].float())),
+            Some(Simple::Sum(sum)) => Estimate::Float(sum.finish(self.identity[component].float(), 1.0)),
             Some(Simple::Product(product)) => Estimate::Float(product.finish()),
             Some(Simple::Exact(_, state)) => state.expect("the row has elements"),
             None => general[component],
         });
         let result = result.collect();
         self.simple.clone_from(&self.fresh);
-        result
+        Some(Outcome::State(result))
     }
 }
 
@@ -144,15 +154,14 @@ fn lone_op(graph: &Graph, combined: NodeId, component: usize) -> Option<Op> {
     (op.is_reducing() && reads(Side::Left) && reads(Side::Right)).then_some(*op)
 }
 
-/// The further roundings of a sum of `exp(x - reduced)`, which may be computed online.
-fn rescaling(context: &Context, element: NodeId, count: u64) -> f64 {
-    let graph = context.graph;
-    let Node::Apply(Op::Math(Function::Exp), argument) = graph.node(element) else { return 0.0 };
-    let Node::Apply(Op::Sub, operands) = graph.node(argument[0]) else { return 0.0 };
-    let Node::Reduced { .. } = graph.node(operands[1]) else { return 0.0 };
-    let ty = graph.type_of(element);
-    let form = ty.math_form(context.call.precise);
-    let each = 1.0 + Function::Exp.error_bound(form, 0.0, 0.0, 1.0) / Format::of(ty).unit;
-    // The factors' arguments add up to a term's own, whose weighted mean size is at most ln(count).
-    RESCALINGS.min(count + 4) as f64 * each + 3.0 * (count.max(1) as f64).ln()
+/// Whether a reduction whose first component is a sum has no other, and starts from zero.
+fn is_plain_sum(graph: &Graph, reduction: &Reduction) -> bool {
+    matches!(reduction.monoid.identity[..], [zero] if matches!(graph.node(zero), Node::Constant(it) if it.as_float() == 0.0))
+}
+
+/// Whether it is `exp(x - reduced)`, whose sum may be computed online.
+fn is_shifted_exponential(graph: &Graph, element: NodeId) -> bool {
+    let Node::Apply(Op::Math(Function::Exp), argument) = graph.node(element) else { return false };
+    let Node::Apply(Op::Sub, operands) = graph.node(argument[0]) else { return false };
+    matches!(graph.node(operands[1]), Node::Reduced { .. })
 }

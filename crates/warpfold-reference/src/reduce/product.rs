@@ -14,6 +14,9 @@ pub struct Product {
     /// The greatest and least sizes of a partial product, leaving out sure zeros and infinities.
     largest: f64,
     smallest: f64,
+    /// If the bound is to be sharp, those are of runs of neighbours, and these are of the runs that end here.
+    runs: Option<(f64, f64)>,
+
     /// The product of the factors' odd parts, or infinity where one is not exact.
     digits: f64,
     may_have_zero: bool,
@@ -24,13 +27,14 @@ pub struct Product {
 }
 
 impl Product {
-    pub fn new(ty: Type, count: u64) -> Product {
+    pub fn new(ty: Type, count: u64, sharp: bool) -> Product {
         Product {
             ty,
             count,
             running: Float::exact(1.0),
             largest: 1.0,
             smallest: 1.0,
+            runs: sharp.then_some((1.0, 1.0)),
             digits: 1.0,
             may_have_zero: false,
             may_have_infinity: false,
@@ -51,8 +55,13 @@ impl Product {
         self.may_have_zero |= least == 0.0;
         self.may_have_infinity |= most.is_infinite();
         if most > 0.0 && least.is_finite() {
-            self.largest *= most.max(1.0);
-            self.smallest *= least.min(1.0);
+            if let Some((large, small)) = &mut self.runs {
+                (*large, *small) = (large.max(1.0) * most, small.min(1.0) * least);
+                (self.largest, self.smallest) = (self.largest.max(*large), self.smallest.min(*small));
+            } else {
+                (self.largest, self.smallest) =
+                    (self.largest * most.max(1.0), self.smallest * least.min(1.0));
+            }
             self.digits *= if factor.is_exact() { most / lowest_bit(most) } else { f64::INFINITY };
         }
     }

@@ -1,27 +1,30 @@
 //! The range of a float sum in any order: each term is rounded once for each combine in its chain.
 
-use warpfold_ir::scalar::Type;
+use warpfold_ir::scalar::{Scalar, Type};
 
-use super::longest_chain;
+use super::{ORDINARY_CHAIN, longest_chain};
 use crate::estimate::{Float, Format};
+
+/// Scaled by this, no sum of finite terms overflows.
+const SHRINK: f64 = 1.0 / (1u128 << 64) as f64;
 
 /// A sum that keeps its own rounding errors, so that it also serves `f64` programs.
 #[derive(Clone, Copy, Default)]
-struct Compensated {
-    sum: f64,
-    lost: f64,
+pub struct Compensated {
+    pub sum: f64,
+    pub lost: f64,
 }
 
 impl Compensated {
     #[inline]
-    fn add(&mut self, term: f64) {
+    pub fn add(&mut self, term: f64) {
         let sum = self.sum + term;
         let taken = sum - self.sum;
         self.lost += (self.sum - (sum - taken)) + (term - taken);
         self.sum = sum;
     }
 
-    fn total(&self) -> f64 {
+    pub fn total(&self) -> f64 {
         if self.lost.is_finite() { self.sum + self.lost } else { self.sum }
     }
 }
@@ -42,21 +45,62 @@ impl End {
         self.negative += if term < 0.0 { -term } else { 0.0 };
     }
 
-    fn bound(&self, relative_error: f64, format: Format) -> f64 {
+    /// `relative_error` is of the terms' magnitudes, and the whole error is at most `cap`.
+    fn bound(&self, relative_error: f64, cap: f64, format: Format) -> f64 {
         if self.positive * (1.0 + relative_error) > format.largest {
             f64::INFINITY
         } else if self.negative.is_finite() {
-            self.sum.total() + relative_error * self.positive + relative_error * self.negative
+            self.sum.total() + (relative_error * self.positive + relative_error * self.negative).min(cap)
         } else {
             self.positive * (1.0 + relative_error) - format.largest * (1.0 - relative_error)
         }
     }
 }
 
+/// A sum, and if it must keep its range, the same of terms so small that it cannot overflow.
 #[derive(Clone)]
 pub struct Sum {
+    plain: Terms,
+    shrunk: Option<Terms>,
+}
+
+impl Sum {
+    /// Each term may also take `extra_roundings`.
+    pub fn new(ty: Type, count: u64, extra_roundings: f64, sharp: bool, keeps_range: bool) -> Sum {
+        let plain = Terms::new(ty, count, extra_roundings, sharp);
+        Sum { shrunk: keeps_range.then(|| plain.clone()), plain }
+    }
+
+    #[inline]
+    pub fn push(&mut self, term: &Float) {
+        self.plain.push(term);
+        if let Some(shrunk) = &mut self.shrunk {
+            let [value, low, high] = [term.value, term.low, term.high].map(|it| it * SHRINK);
+            shrunk.push(&Float { value, low, high, nan: term.nan });
+        }
+    }
+
+    /// The sum over `divisor`, in one correctly rounded division.
+    pub fn finish(&self, identity: &Float, divisor: f64) -> Float {
+        let (plain, ty) = (self.plain.finish(identity), self.plain.ty);
+        let (sum, unit) = match &self.shrunk {
+            Some(shrunk) if !plain.is_finite() => (shrunk.finish(identity), SHRINK.recip()),
+            _ => (plain, 1.0),
+        };
+        let rounded = Scalar::float(ty, divisor).as_float();
+        let [low, high] = [sum.low, sum.high].map(|end| end / rounded * unit);
+        Float { value: sum.value / divisor * unit, low, high, nan: sum.nan }.rounded(ty)
+    }
+}
+
+#[derive(Clone)]
+struct Terms {
     ty: Type,
     relative_error: f64,
+    /// What that comes to on ordinary data, if the bound is to be sharp.
+    ordinary_error: Option<f64>,
+    /// The least and greatest that the sum has been so far.
+    swing: (f64, f64),
     value: Compensated,
     upper: End,
     lower: End,
@@ -70,15 +114,17 @@ pub struct Sum {
     may_be_negative_zero: bool,
 }
 
-impl Sum {
-    /// Each term may also take `extra_roundings`.
-    pub fn new(ty: Type, count: u64, extra_roundings: f64) -> Sum {
+impl Terms {
+    fn new(ty: Type, count: u64, extra_roundings: f64, sharp: bool) -> Terms {
         // The bound is itself worked out in f64, which costs two roundings of f64, or a sliver of one of f32.
         let own_roundings = if ty == Type::F64 { 2.0 } else { 0.01 };
         let roundings = longest_chain(count) as f64 + extra_roundings + own_roundings;
-        Sum {
+        Terms {
             ty,
             relative_error: Format::of(ty).after(roundings),
+            ordinary_error: sharp
+                .then(|| Format::of(ty).after(ORDINARY_CHAIN as f64 + extra_roundings + own_roundings)),
+            swing: (0.0, 0.0),
             value: Compensated::default(),
             upper: End::default(),
             lower: End::default(),
@@ -92,8 +138,9 @@ impl Sum {
     }
 
     #[inline]
-    pub fn push(&mut self, term: &Float) {
+    fn push(&mut self, term: &Float) {
         self.value.add(term.value);
+        self.swing = (self.swing.0.min(self.value.sum), self.swing.1.max(self.value.sum));
         self.upper.add(term.high);
         self.lower.add(-term.low);
         self.may_be_negative_zero &= term.low.is_sign_negative();
@@ -110,12 +157,17 @@ impl Sum {
         }
     }
 
-    pub fn finish(&self, identity: &Float) -> Float {
+    fn finish(&self, identity: &Float) -> Float {
         let (format, value) = (Format::of(self.ty), self.value.total());
         // Multiples of one power of two add exactly while no partial sum outgrows the digits.
         let exact = self.upper.positive.max(self.upper.negative) < self.quantum / format.unit;
         let error = if exact { 0.0 } else { self.relative_error };
-        let (low, high) = (-self.lower.bound(error, format), self.upper.bound(error, format));
+        // Partial sums grow with the terms only where those agree in sign, and then the running sum shows it.
+        let magnitudes = self.upper.positive + self.lower.positive;
+        let cap = self.ordinary_error.map_or(f64::INFINITY, |ordinary| {
+            ordinary * magnitudes + error / 2.0 * (self.swing.1 - self.swing.0)
+        });
+        let (low, high) = (-self.lower.bound(error, cap, format), self.upper.bound(error, cap, format));
         let nan = self.nan || (low == f64::NEG_INFINITY && high == f64::INFINITY);
         let zero = if self.may_be_negative_zero { -0.0 } else { 0.0 };
         let only_negative_zeros = self.may_be_negative_zero && identity.low.is_sign_negative();

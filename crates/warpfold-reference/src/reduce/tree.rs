@@ -12,7 +12,7 @@ use warpfold_ir::graph::{NodeId, Reduction};
 use warpfold_ir::scalar::Type;
 
 use super::body::Body;
-use super::longest_chain;
+use super::{ORDINARY_CHAIN, longest_chain};
 use crate::estimate::{Estimate, Float, Format};
 use crate::evaluator::Context;
 
@@ -41,6 +41,8 @@ pub struct Tree {
     fold: Option<Body>,
     components: Vec<Component>,
     weight: f64,
+    /// The same for what has cancelled, which on ordinary data never piles up in one partial result.
+    cancelled_weight: f64,
     /// How many leading elements start a level lower, which leaves a power of two above them.
     paired: u64,
     seen: u64,
@@ -68,11 +70,14 @@ impl Tree {
             is_simple: is_simple[index],
         };
         let depth = count.max(1).ilog2();
+        let weight = |chain: u64| (chain + IDENTITY_COMBINES) as f64 / f64::from(depth.max(1));
+        let chain = longest_chain(count);
         Tree {
             components: reduction.elements.iter().enumerate().map(component).collect(),
             combine,
             fold,
-            weight: (longest_chain(count) + IDENTITY_COMBINES) as f64 / f64::from(depth.max(1)),
+            weight: weight(chain),
+            cancelled_weight: weight(if context.call.sharp { chain.min(ORDINARY_CHAIN) } else { chain }),
             paired: 2 * count.saturating_sub(1 << depth),
             seen: 0,
             saw_nan: false,
@@ -164,7 +169,7 @@ impl Tree {
                 let format = Format::of(component.ty);
                 let fold_error = fold.as_ref().map_or(0.0, |fold| own_error(fold, index));
                 let error = (fold_error - self.combine.own_error(index)).max(0.0)
-                    + self.weight * CANCELLED_ROUNDINGS * format.unit * part.cancelled;
+                    + self.cancelled_weight * CANCELLED_ROUNDINGS * format.unit * part.cancelled;
                 let overflows = float.magnitude() + part.cancelled > format.largest;
                 *float = loosened(float, if overflows { f64::INFINITY } else { error }, component.ty);
             }

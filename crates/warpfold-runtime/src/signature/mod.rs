@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{AxisId, AxisSet, Condition, Graph, MAX_LENGTH, Node, Role, Tensor, TensorId};
+use warpfold_ir::graph::{AxisId, AxisSet, Condition, Graph, MAX_LENGTH, Role, Tensor, TensorId};
 use warpfold_size::{Size, Symbol};
 
 use self::names::kind_of;
@@ -54,10 +54,7 @@ impl Signature {
                 declared[symbol.0 as usize] = Some(*value);
             }
         }
-        let of_nodes = graph.live_nodes().into_iter().map(|id| match graph.node(id) {
-            Node::Reduced { reduction, .. } => graph.axes_of(id) | graph.reduction(*reduction).axis_set(),
-            _ => graph.axes_of(id),
-        });
+        let of_nodes = graph.live_nodes().into_iter().map(|id| graph.domain_of(id));
         let mut domains: Vec<AxisSet> = of_nodes.chain(graph.tensors.values().map(Tensor::axes)).collect();
         domains.dedup();
         Signature { graph, sources, declared, domains }

@@ -72,7 +72,7 @@ impl Axis {
     /// The position along this axis, as an `i64` value.
     #[track_caller]
     pub fn index(self) -> Val {
-        position(&[self])
+        compute(|draft| draft.axis(self).map(|axis| draft.position(&[axis])))
     }
 
     /// The length, as an `i64` value.
@@ -85,15 +85,6 @@ impl Axis {
     pub(super) fn of(owner: Owner, made: Option<AxisId>) -> Axis {
         made.map_or(Axis { owner: Owner::NOBODY, id: AxisId::new(0) }, |id| Axis { owner, id })
     }
-}
-
-/// The row-major position within several axes.
-#[track_caller]
-pub(super) fn position(axes: &[Axis]) -> Val {
-    compute(|draft| {
-        let axes = draft.reduced_axes(axes)?;
-        Ok(draft.position(&axes))
-    })
 }
 
 /// The product of several axes' lengths.
@@ -110,7 +101,7 @@ impl Draft {
     pub fn new_axis(&mut self, name: String) -> Result<AxisId, Mistake> {
         Limit::Axes.check(self.graph.axes.len() + 1)?;
         self.graph.lengths.push(name.clone());
-        self.origins.push(AxisOrigin { line: self.line, parts: None, twin_of: None });
+        self.origins.push(AxisOrigin { line: self.line, parts: None });
         let length = length_symbol(self.graph.axes.next_key());
         Ok(self.graph.axes.push(graph::Axis { name, length }))
     }

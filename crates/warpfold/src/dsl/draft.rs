@@ -32,6 +32,10 @@ pub(super) struct Draft {
     pub summaries: Vec<Summary>,
     /// How many nodes are known to be within the limits.
     pub checked_nodes: usize,
+    /// The line of the latest `at`, which is blamed if their copies outgrow a limit.
+    pub last_indexing: Option<Line>,
+    /// The operations that the named nodes stand for, beyond one each.
+    pub named_operations: usize,
     /// The line of the step being taken.
     pub line: Line,
 }
@@ -42,8 +46,6 @@ pub(super) struct AxisOrigin {
     pub line: Line,
     /// Its outer and inner part, once it is split.
     pub parts: Option<[AxisId; 2]>,
-    /// The axis that it replaces inside a reduction, if it was made for that.
-    pub twin_of: Option<AxisId>,
 }
 
 impl Draft {
@@ -61,6 +63,8 @@ impl Draft {
             requirements: Vec::new(),
             summaries: Vec::new(),
             checked_nodes: 0,
+            last_indexing: None,
+            named_operations: 0,
             line,
         }
     }
@@ -164,17 +168,5 @@ impl Draft {
             _ if names.is_empty() => format!("a value ({ty})"),
             _ => format!("a value ({ty}) made from {}", names.join(", ")),
         }
-    }
-}
-
-/// `node` with each operand mapped. A reduced value's operands are its reduction's, and stay.
-pub(super) fn map_operands(node: &Node, new: impl Fn(NodeId) -> NodeId) -> Node {
-    match node {
-        Node::Load { tensor, indices } => {
-            Node::Load { tensor: *tensor, indices: indices.iter().copied().map(new).collect() }
-        }
-        Node::Apply(op, operands) => Node::Apply(*op, operands.iter().copied().map(new).collect()),
-        Node::Across(op, value) => Node::Across(*op, new(*value)),
-        other => other.clone(),
     }
 }

@@ -5,15 +5,16 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{
-    Axis, AxisId, AxisSet, Condition, Graph, MAX_LENGTH, Monoid, Node, NodeId, Reduction, Requirement, Role,
+    Axis, AxisId, AxisSet, Condition, Graph, MAX_LENGTH, NamedOp, Node, NodeId, Reduction, Requirement, Role,
     Store,
 };
 use warpfold_size::{Facts, Size, Symbol};
 
 use super::Mistake;
-use super::draft::{Draft, map_operands};
+use super::draft::Draft;
 use super::length::length_symbol;
 use super::recording::Line;
+use super::summary::make_copies;
 
 impl Draft {
     /// `line` is blamed for what no one step did.
@@ -30,19 +31,18 @@ impl Draft {
             return Err((Mistake::NoOutput, line));
         }
         self.require_lengths_in_range();
-        let graph = Compaction::new(&self, self.open_requirements()?).graph();
+        let compaction = Compaction::new(&self, self.open_requirements()?);
+        let mut graph = compaction.graph();
         // The steps have checked all but a state that was carried out of a nested monoid's closure.
         graph.verify().map_err(|_| (Mistake::StrayState, line))?;
-        Ok(graph)
-    }
-
-    /// What the declarations so far say of the unknown lengths.
-    pub fn declared_facts(&self) -> Facts {
-        let mut facts = self.graph.declared_facts();
-        for (requirement, _) in &self.requirements {
-            map_size(&requirement.condition, |size| self.resolve(size)).assume(&mut facts);
+        if let Some(line) = self.last_indexing {
+            let unmeasured: AxisSet =
+                compaction.unmeasured.iter().map(|axis| compaction.axis(axis)).collect();
+            make_copies(&mut graph, |at| unmeasured.contains(at.over[0]))
+                .and_then(|()| make_copies(&mut graph.clone(), |_| true))
+                .map_err(|mistake| (mistake, line))?;
         }
-        facts
+        Ok(graph)
     }
 
     fn require_lengths_in_range(&mut self) {
@@ -110,6 +110,8 @@ struct Compaction<'a> {
     draft: &'a Draft,
     nodes: Vec<NodeId>,
     axes: Vec<AxisId>,
+    /// Axes that are only indexed, and whose lengths no call gives. They last only until their `at`s are copies.
+    unmeasured: AxisSet,
     symbols: Vec<Symbol>,
     requirements: Vec<Requirement>,
 }
@@ -122,12 +124,17 @@ impl Compaction<'_> {
             old.tensors.keys().flat_map(|tensor| draft.declared_axes(tensor)).collect();
         let mut axes: AxisSet = draft.leaf_set(&declared);
         let mut sizes: Vec<Size> = declared.into_iter().map(length_symbol).collect();
+        let mut indexed = AxisSet::EMPTY;
         for &node in &nodes {
+            let mut bound = old.bound_axes(node).iter().copied();
             match old.node(node) {
-                Node::Reduced { reduction, .. } => axes = axes | old.reduction(*reduction).axis_set(),
                 Node::Length(size) => sizes.push(size.clone()),
+                Node::Named(named) if named.op == NamedOp::At => {
+                    indexed = indexed | bound.next().into_iter().collect()
+                }
                 _ => {}
             }
+            axes = axes | bound.collect();
         }
         sizes.extend(axes.iter().map(length_symbol));
         let mut symbols: BTreeSet<Symbol> =
@@ -146,10 +153,14 @@ impl Compaction<'_> {
             }
         }
         requirements.retain(|requirement| binds(requirement, &symbols));
+        let is_unmeasured = |&axis: &AxisId| {
+            draft.resolve(&length_symbol(axis)).symbols().iter().any(|it| !symbols.contains(it))
+        };
         Compaction {
             draft,
             nodes,
-            axes: axes.iter().collect(),
+            axes: (axes | indexed).iter().collect(),
+            unmeasured: indexed.iter().filter(is_unmeasured).collect(),
             symbols: Vec::from_iter(symbols),
             requirements,
         }
@@ -164,9 +175,9 @@ impl Compaction<'_> {
             graph.requirements.push(Requirement { condition, reason: reason.clone() });
         }
         for &axis in &self.axes {
-            graph
-                .axes
-                .push(Axis { name: old.axes[axis].name.clone(), length: self.size(&length_symbol(axis)) });
+            let length =
+                if self.unmeasured.contains(axis) { 1.into() } else { self.size(&length_symbol(axis)) };
+            graph.axes.push(Axis { name: old.axes[axis].name.clone(), length });
         }
         graph.scalars = old.scalars.clone();
         graph.tensors = old.tensors.clone();
@@ -180,29 +191,22 @@ impl Compaction<'_> {
                 Node::Length(size) => graph.add(Node::Length(self.size(size))),
                 Node::Index(axis) => graph.add(Node::Index(self.axis(*axis))),
                 Node::Reduced { reduction, component } => {
-                    graph.reduce(self.reduction(old.reduction(*reduction), &new))[*component]
+                    let mut reduction: Reduction = old.reduction(*reduction).map_nodes(|it| new[&it]);
+                    reduction.axes.iter_mut().for_each(|axis| *axis = self.axis(*axis));
+                    graph.reduce(reduction)[*component]
                 }
-                other => graph.add(map_operands(other, |operand| new[&operand])),
+                other => {
+                    let mut copy = other.map_operands(|operand| new[&operand]);
+                    if let Node::Named(named) = &mut copy {
+                        named.over.iter_mut().for_each(|axis| *axis = self.axis(*axis));
+                    }
+                    graph.add(copy)
+                }
             };
             new.insert(node, copy);
         }
         graph.stores = old.stores.iter().map(|store| Store { value: new[&store.value], ..*store }).collect();
         graph
-    }
-
-    fn reduction(&self, old: &Reduction, new: &FxHashMap<NodeId, NodeId>) -> Reduction {
-        let all = |nodes: &[NodeId]| nodes.iter().map(|node| new[node]).collect::<Vec<NodeId>>();
-        let monoid = Monoid {
-            identity: all(&old.monoid.identity),
-            combine: all(&old.monoid.combine),
-            commutes: old.monoid.commutes,
-            fold: old.monoid.fold.as_deref().map(all),
-        };
-        Reduction {
-            axes: old.axes.iter().map(|&axis| self.axis(axis)).collect(),
-            elements: all(&old.elements),
-            monoid,
-        }
     }
 
     fn axis(&self, old: AxisId) -> AxisId {

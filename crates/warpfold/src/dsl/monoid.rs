@@ -17,7 +17,7 @@ type Fold<const N: usize> = Box<dyn Fn(&Tile, [Val; N]) -> [Val; N]>;
 
 /// A reduction of your own: an associative way to combine states of `N` values.
 ///
-/// The library's reductions are all defined like this, so yours gets the same schedules.
+/// The library's reductions all come down to these, so yours gets the same schedules.
 ///
 /// ```
 /// use warpfold::{F32, Monoid, Program};

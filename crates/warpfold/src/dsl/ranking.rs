@@ -1,14 +1,12 @@
 //! The reductions that find where the best elements are.
 
-use warpfold_ir::graph::Condition;
-use warpfold_ir::scalar::Op;
+use warpfold_ir::graph::{Condition, NamedOp, Part};
 
-use super::axis::{numel, position};
 use super::length::length_symbol;
 use super::limits::Limit;
-use super::promotion::{Domain, apply};
-use super::recording::{as_one_step, step};
-use super::{Axis, Mistake, Monoid, Val, packed_keys};
+use super::promotion::Domain;
+use super::recording::step;
+use super::{Axis, Mistake, Val};
 
 /// # Ranking
 ///
@@ -30,18 +28,17 @@ impl Val {
     /// The greatest element and its index, from one reduction.
     #[track_caller]
     pub fn max_with_index(self, axes: impl AsRef<[Axis]>) -> (Val, Val) {
-        self.best_with_index(Op::Max, axes.as_ref())
+        self.best_with_index(false, axes.as_ref())
     }
 
     /// The least element and its index, from one reduction.
     #[track_caller]
     pub fn min_with_index(self, axes: impl AsRef<[Axis]>) -> (Val, Val) {
-        self.best_with_index(Op::Min, axes.as_ref())
+        self.best_with_index(true, axes.as_ref())
     }
 
     /// The greatest elements and their indices, best first along `places`, whose length must already be
-    /// declared [`exactly`](Axis::exactly), from 1 to 32. It takes far fewer instructions on short rows whose
-    /// length is already declared or bounded. A zero may lose its sign.
+    /// declared [`exactly`](Axis::exactly), from 1 to 32. A zero may lose its sign.
     ///
     /// ```
     /// # use warpfold::{F32, I32, Program};
@@ -57,30 +54,16 @@ impl Val {
         let (x, axes) = (self.to_number(), axes.as_ref());
         let count = x.place_count(places);
         require_elements(axes, count, &format!("a top-{count}"));
-        as_one_step(|| {
-            if let Some(found) = packed_keys::top_k(x, axes, places, count) {
-                return found;
-            }
-            let (index, nowhere, least) = (position(axes), numel(axes), x.identity_of(Op::Max));
-            let monoid = best(Op::Max, least, nowhere);
-            let (mut candidates, mut values, mut indices) = ([x, index], least, nowhere);
-            for place in 0..count {
-                let winner = monoid.reduce(candidates, axes);
-                let here = places.index().eq(place);
-                (values, indices) = (here.select(winner[0], values), here.select(winner[1], indices));
-                // The order is total, so what ranks below the last winner is all that has not yet won.
-                let left = ranks_below([x, index], winner);
-                candidates = [left.select(x, least), left.select(index, nowhere)];
-            }
-            (values, indices)
-        })
+        let part = |part| NamedOp::Top { count, part };
+        let place = [places.index()];
+        (x.named(part(Part::Value), axes, &place), x.named(part(Part::Index), axes, &place))
     }
 
     #[track_caller]
-    fn best_with_index(self, op: Op, axes: &[Axis]) -> (Val, Val) {
-        let x = self.to_number();
-        require_elements(axes, 1, if op == Op::Max { "an argmax" } else { "an argmin" });
-        as_one_step(|| best(op, x.identity_of(op), numel(axes)).reduce([x, position(axes)], axes).into())
+    fn best_with_index(self, least: bool, axes: &[Axis]) -> (Val, Val) {
+        require_elements(axes, 1, if least { "an argmin" } else { "an argmax" });
+        let part = |part| NamedOp::Best { least, part };
+        (self.named(part(Part::Value), axes, &[]), self.named(part(Part::Index), axes, &[]))
     }
 
     /// The length of `places`, which this value must not vary along.
@@ -108,32 +91,4 @@ fn require_elements(axes: &[Axis], count: usize, purpose: &str) {
         draft.require(Condition::AtLeast(numel, count as i64), reason);
         Ok(())
     });
-}
-
-/// The best value under `op`, and the lowest index that has it. `nowhere` is past every index.
-fn best(op: Op, worst: Val, nowhere: Val) -> Monoid<2> {
-    let candidate = move |[value, index]: [Val; 2], best: Val| {
-        // If any value is a NaN then so is the best, which nothing equals.
-        let wins = if value.ty().is_float() { value.eq(best) | value.is_nan() } else { value.eq(best) };
-        wins.select(index, nowhere)
-    };
-    Monoid::new([worst, nowhere], move |a, b| {
-        let best = apply(op, Domain::Any, &[a[0], b[0]]);
-        [best, candidate(a, best).minimum(candidate(b, best))]
-    })
-    .commutative()
-    .with_fold(move |tile, each| {
-        let best = tile.total(op, Domain::Any, each[0]);
-        [best, tile.min(candidate(each, best))]
-    })
-}
-
-fn ranks_below([value, index]: [Val; 2], [other, other_index]: [Val; 2]) -> Val {
-    let later = index.gt(other_index);
-    let below_number = value.lt(other) | (value.eq(other) & later);
-    if value.ty().is_float() {
-        below_number | (other.is_nan() & (!value.is_nan() | later))
-    } else {
-        below_number
-    }
 }

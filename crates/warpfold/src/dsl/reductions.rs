@@ -1,7 +1,6 @@
-//! The library's arithmetic reductions, each a [`Monoid`].
-//!
-//! The compiler has no case for any of them, but its algebra is tuned for these forms.
+//! The library's arithmetic reductions. One that is a single op is a [`Monoid`], and the rest are named nodes.
 
+use warpfold_ir::graph::NamedOp;
 use warpfold_ir::scalar::{Op, Type};
 
 use super::axis::numel;
@@ -56,10 +55,12 @@ impl Val {
         compute(|draft| draft.condition(self, "`all`")).reduce_by(Op::And, true.into(), axes.as_ref())
     }
 
-    /// The greatest magnitude, or 0 of no elements. A NaN wins.
+    /// The greatest magnitude, or 0 of no elements. A NaN wins. The least integer's does not fit its type, and
+    /// saturates.
     #[track_caller]
     pub fn abs_max(self, axes: impl AsRef<[Axis]>) -> Val {
-        self.abs().max(axes).maximum(0)
+        let x = if self.ty().is_signed() { self.maximum(-self.identity_of(Op::Min)) } else { self };
+        x.abs().max(axes).maximum(0)
     }
 
     /// The sum of the magnitudes, as a float.
@@ -68,16 +69,16 @@ impl Val {
         self.to_float().abs().sum(axes)
     }
 
-    /// The square root of the sum of the squares, as a float. The squares are not rescaled, and may overflow.
+    /// The square root of the sum of the squares, as a float.
     #[track_caller]
     pub fn l2_norm(self, axes: impl AsRef<[Axis]>) -> Val {
-        self.to_float().square().sum(axes).sqrt()
+        self.named(NamedOp::L2Norm, axes.as_ref(), &[])
     }
 
     /// The mean, as a float, or NaN of no elements.
     #[track_caller]
     pub fn mean(self, axes: impl AsRef<[Axis]>) -> Val {
-        self.to_float().sum(&axes) / numel(axes.as_ref())
+        self.named(NamedOp::Mean, axes.as_ref(), &[])
     }
 
     /// The sum of the squared distances from the mean, divided by `n - correction`.
@@ -86,34 +87,32 @@ impl Val {
     /// positive, or an element is not finite. It stays accurate when the mean is large.
     #[track_caller]
     pub fn var(self, axes: impl AsRef<[Axis]>, correction: impl Into<Val>) -> Val {
-        self.var_mean(axes, correction).0
+        self.spread(NamedOp::Variance, axes.as_ref(), correction.into())
     }
 
     /// The square root of [`var`](Self::var).
     #[track_caller]
     pub fn std(self, axes: impl AsRef<[Axis]>, correction: impl Into<Val>) -> Val {
-        self.var(axes, correction).sqrt()
+        self.spread(NamedOp::Deviation, axes.as_ref(), correction.into())
     }
 
     /// The [variance](Self::var) and the mean, from one reduction.
     #[track_caller]
     pub fn var_mean(self, axes: impl AsRef<[Axis]>, correction: impl Into<Val>) -> (Val, Val) {
-        let (x, axes) = (self.to_float(), axes.as_ref());
-        let [_, mean, squares] = as_one_step(|| moments().reduce([1.0.into(), x, (-0.0).into()], axes));
-        let count = numel(axes);
-        let mean = count.gt(0).select(mean, f64::NAN);
-        let divisor = count.to_type(x.ty()) - correction;
-        // Without the test of the mean, the order of the combinations would choose between NaN and infinity.
-        let defined = divisor.gt(0) & mean.is_finite();
-        (defined.select(squares / divisor, f64::NAN), mean)
+        let mean = if self.is_float() { NamedOp::Centre } else { NamedOp::Mean };
+        (self.var(&axes, correction), self.named(mean, axes.as_ref(), &[]))
     }
 
     /// `log(sum(exp(self)))` in one pass and without overflow, or negative infinity of no elements.
     #[track_caller]
     pub fn logsumexp(self, axes: impl AsRef<[Axis]>) -> Val {
-        let x = self.to_float();
-        let [greatest, sum] = as_one_step(|| scaled_exponentials().reduce([x, 1.0.into()], axes));
-        greatest + sum.log()
+        self.to_float().named(NamedOp::LogSumExp, axes.as_ref(), &[])
+    }
+
+    #[track_caller]
+    fn spread(self, op: NamedOp, axes: &[Axis], correction: Val) -> Val {
+        let (x, divisor) = self.meeting(numel(axes).to_type(self.to_float().ty()) - correction);
+        x.named(op, axes, &[divisor])
     }
 
     #[track_caller]
@@ -143,38 +142,4 @@ impl Val {
             _ => self,
         }
     }
-}
-
-/// The count, the mean, and the sum of squared distances from the mean, merged as Chan, Golub and LeVeque do.
-fn moments() -> Monoid<3> {
-    Monoid::new([0.0; 3], |[a_count, a_mean, a_squares], [b_count, b_mean, b_squares]| {
-        let count = a_count + b_count;
-        let (gap, share) = (b_mean - a_mean, b_count / count.maximum(1));
-        // An infinite mean would cancel against its own gap.
-        let mean = gap.is_finite().select(a_mean + gap * share, a_mean + b_mean);
-        // The weight comes first: it is zero beside an empty side, where the gap's square could overflow.
-        [count, mean, a_squares + b_squares + a_count * share * gap * gap]
-    })
-    .commutative()
-    .with_fold(|tile, [each_count, each_mean, each_squares]| {
-        let count = tile.sum(each_count);
-        let mean = tile.sum(each_count * each_mean) / count.maximum(1);
-        let gap = each_mean - mean;
-        [count, mean, tile.sum(each_squares + each_count * gap * gap)]
-    })
-}
-
-/// The greatest element, and the sum of `exp(element - greatest)`. Where the greatest is not finite it is the
-/// answer by itself, and the sum is held at one.
-fn scaled_exponentials() -> Monoid<2> {
-    let state = |greatest: Val, sum: Val| [greatest, greatest.is_finite().select(sum, 1.0)];
-    Monoid::new([f64::NEG_INFINITY, 0.0], move |[a_greatest, a_sum], [b_greatest, b_sum]| {
-        let greatest = a_greatest.maximum(b_greatest);
-        state(greatest, a_sum * (a_greatest - greatest).exp() + b_sum * (b_greatest - greatest).exp())
-    })
-    .commutative()
-    .with_fold(move |tile, [each_greatest, each_sum]| {
-        let greatest = tile.max(each_greatest);
-        state(greatest, tile.sum(each_sum * (each_greatest - greatest).exp()))
-    })
 }

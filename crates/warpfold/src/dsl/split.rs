@@ -67,12 +67,7 @@ impl Draft {
 
     /// Whether anything ranges over both. After the split it would range over only their diagonal.
     fn used_together(&self, whole: AxisId, part: AxisId) -> bool {
-        let in_scope = |node: NodeId| match self.graph.node(node) {
-            Node::Reduced { reduction, .. } => {
-                self.graph.axes_of(node) | self.graph.reduction(*reduction).axis_set()
-            }
-            _ => self.graph.axes_of(node),
-        };
+        let in_scope = |node: NodeId| self.graph.domain_of(node);
         let values = self.graph.reachable(self.values.iter().copied()).into_iter().map(in_scope);
         let tensors = self.graph.tensors.keys().map(|tensor| self.leaf_set(&self.declared_axes(tensor)));
         let axes = self.graph.axes.keys().map(|axis| self.leaf_set(&[axis]));
@@ -84,14 +79,21 @@ impl Draft {
         let (position, parts) = (self.position(&[whole]), self.leaves(&[whole]));
         let stored = self.graph.stores.iter().map(|store| store.value);
         let roots: Vec<NodeId> = self.values.iter().copied().chain(stored).collect();
-        let mut roots = self.graph.rewrite(&roots, |graph, _, node| match *graph.node(node) {
+        let splice = |axes: &mut Vec<AxisId>| {
+            if let Some(at) = axes.iter().position(|&axis| axis == whole) {
+                axes.splice(at..=at, parts.iter().copied());
+            }
+        };
+        let mut roots = self.graph.rewrite(&roots, |graph, _, node| match graph.node(node).clone() {
             Node::Index(axis) if axis == whole => position,
             Node::Reduced { reduction, component } => {
                 let mut reduction = graph.reduction(reduction).clone();
-                if let Some(at) = reduction.axes.iter().position(|&axis| axis == whole) {
-                    reduction.axes.splice(at..=at, parts.iter().copied());
-                }
+                splice(&mut reduction.axes);
                 graph.reduce(reduction)[component]
+            }
+            Node::Named(mut named) => {
+                splice(&mut named.over);
+                graph.add(Node::Named(named))
             }
             _ => node,
         });

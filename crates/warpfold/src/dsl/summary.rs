@@ -1,7 +1,7 @@
 //! What a node's whole expression holds, kept for each node so that no check has to walk the graph.
 
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{Node, NodeId, Side};
+use warpfold_ir::graph::{Graph, Named, NamedOp, Node, NodeId, Outgrown, Room, Side};
 
 use super::Mistake;
 use super::draft::Draft;
@@ -46,7 +46,7 @@ impl Draft {
     /// Refuses a program that has grown too large.
     pub fn check_size(&mut self) -> Result<(), Mistake> {
         let count = self.graph.node_count();
-        Limit::Nodes.check(count)?;
+        Limit::Nodes.check(count + self.named_operations)?;
         let unchecked = std::mem::replace(&mut self.checked_nodes, count)..count;
         unchecked.map(NodeId::new).try_for_each(|node| Limit::Depth.check(self.summary(node).depth))
     }
@@ -55,7 +55,7 @@ impl Draft {
         let mut all = Summary::default();
         for operand in self.graph.operands(node) {
             let one = self.summaries[operand.index()];
-            all.depth = all.depth.max(one.depth + 1);
+            all.depth = all.depth.max(one.depth + links(self.graph.node(node)));
             all.reads_pair |= one.reads_pair;
             all.reads_each |= one.reads_each;
             all.reads_total |= one.reads_total;
@@ -68,4 +68,31 @@ impl Draft {
             _ => all,
         }
     }
+}
+
+/// The operations in a chain that a node stands for.
+fn links(node: &Node) -> usize {
+    match node {
+        Node::Named(named) if matches!(named.op, NamedOp::Normalised { .. }) => 5,
+        Node::Named(named) if let NamedOp::Top { count, .. } = named.op => count,
+        _ => 1,
+    }
+}
+
+/// Gives each `At` that is `wanted` its copy of what it reads, within the limits.
+pub(super) fn make_copies(graph: &mut Graph, wanted: impl Fn(&Named) -> bool) -> Result<(), Mistake> {
+    let is_at = |&id: &NodeId| matches!(graph.node(id), Node::Named(named) if named.op == NamedOp::At);
+    let nodes = Limit::Nodes.most() + graph.live_nodes().into_iter().filter(is_at).count();
+    graph.substitute_indices(Room { nodes, axes: Limit::Axes.most() }, wanted).map_err(|outgrown| {
+        Mistake::Limit(if outgrown == Outgrown::Nodes { Limit::Nodes } else { Limit::Axes })
+    })?;
+    let mut depths = vec![0; graph.node_count()];
+    let live = graph.live_nodes();
+    Limit::Nodes.check(live.iter().map(|&id| links(graph.node(id))).sum())?;
+    for id in live {
+        let deepest = graph.operands(id).iter().map(|operand| depths[operand.index()]).max();
+        depths[id.index()] = deepest.map_or(0, |depth| depth + links(graph.node(id)));
+        Limit::Depth.check(depths[id.index()])?;
+    }
+    Ok(())
 }

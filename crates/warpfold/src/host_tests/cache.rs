@@ -15,6 +15,7 @@ pub(super) fn compiles(device: &Device, program: &Program, options: &Options) ->
     let reference = call.reference().unwrap();
     call.run().unwrap();
     reference.check("x", &x).unwrap();
+    assert_eq!(reference.unconstrained("x").unwrap(), 0);
     kernel.runtime.compiled_count() > 0
 }
 

@@ -29,6 +29,7 @@ pub(super) fn schedules_in_use(kernel: &Kernel) -> Vec<String> {
     let reference = call.reference().unwrap();
     call.run().unwrap();
     reference.check("x", &x).unwrap();
+    assert_eq!(reference.unconstrained("x").unwrap(), 0);
     let key = kernel.runtime.compiler().classify(&call.checked().unwrap().values);
     let decisions = kernel.runtime.compiler().decisions(&key, &kernel.runtime.choices(&key)).unwrap();
     decisions.iter().map(|decision| decision.schedule.to_string()).collect()

@@ -39,7 +39,9 @@ impl CrossEntropy {
     /// `logits` vary along `classes`, and each integer label is a position along it.
     #[track_caller]
     pub fn new(logits: Val, labels: Val, classes: Axis) -> CrossEntropy {
-        let (logits, labels) = (logits.to_float(), labels.to_index());
+        // Adding a constant to a row changes nothing, and integers lose less as floats once they are near zero.
+        let logits = if logits.is_float() { logits } else { logits.below_max(&[classes]) };
+        let labels = labels.to_index();
         CrossEntropy { logits, labels, classes, ignored: DEFAULT_IGNORED.into(), smoothing: None }
     }
 
@@ -57,24 +59,38 @@ impl CrossEntropy {
     #[track_caller]
     pub fn loss(self) -> Val {
         let CrossEntropy { logits, labels, classes, ignored, smoothing } = self;
-        let mut expected = logits.gather(classes, labels, f64::NAN);
+        let ((peak, total), chosen) = (self.normaliser(), logits.gather(classes, labels, f64::NAN));
+        let mut shortfall = peak - chosen;
         if let Some(share) = smoothing {
+            // The logits are averaged as distances from one that is known before the row is read. Halves of those
+            // cannot overflow.
+            let origin = chosen.is_finite().select(chosen, 0.0) * -0.5;
+            let (top, mean) = (peak * 0.5 + origin, (logits * 0.5 + origin).mean(classes));
+            let smoothed = (top - share * mean) * 2.0;
             // With no share, a masked class's negative infinity must not reach the product.
-            expected = share.eq(0).select(expected, (1.0 - share) * expected + share * logits.mean(classes));
+            shortfall = (share.eq(0) | !chosen.is_finite()).select(shortfall, smoothed);
         }
-        labels.eq(ignored).select(0.0, logits.logsumexp(classes) - expected)
+        labels.eq(ignored).select(0.0, shortfall + total.log())
     }
 
     /// The gradient of each row's loss with respect to its logits. It is NaN for a label outside the classes.
     #[track_caller]
     pub fn gradient(self) -> Val {
         let CrossEntropy { logits, labels, classes, ignored, smoothing } = self;
-        let normaliser = classes.holds(labels).select(logits.logsumexp(classes), f64::NAN);
-        let (mut gradient, mut at_label) = ((logits - normaliser).exp(), Val::from(1.0));
+        let (peak, total) = self.normaliser();
+        let scale = classes.holds(labels).select(1.0 / total, f64::NAN);
+        let (mut gradient, mut at_label) = ((logits - peak).exp() * scale, Val::from(1.0));
         if let Some(share) = smoothing {
             gradient -= share / classes.length().cast(logits.dtype());
             at_label -= share;
         }
         labels.eq(ignored).select(0.0, classes.index().eq(labels).select(gradient - at_label, gradient))
+    }
+
+    /// `logsumexp` is `peak + log(total)`, but at large logits that sum would round its second term away.
+    #[track_caller]
+    fn normaliser(self) -> (Val, Val) {
+        let peak = self.logits.max(self.classes);
+        (peak, peak.is_finite().select((self.logits - peak).exp().sum(self.classes), 1.0))
     }
 }

@@ -5,7 +5,7 @@ use crate::{Axis, Val};
 /// `x / sqrt(mean(x * x) + eps) * weight`.
 #[track_caller]
 pub fn rms_norm(x: Val, weight: impl Into<Val>, axes: impl AsRef<[Axis]>, eps: impl Into<Val>) -> Val {
-    x * (x.to_float().square().mean(axes) + eps).rsqrt() * weight
+    x.normalised(false, axes.as_ref(), eps.into()) * weight
 }
 
 /// `(x - mean) / sqrt(variance + eps) * weight + bias`, with the population variance.
@@ -17,8 +17,7 @@ pub fn layer_norm(
     axes: impl AsRef<[Axis]>,
     eps: impl Into<Val>,
 ) -> Val {
-    let (variance, mean) = x.var_mean(axes, 0);
-    (x - mean) * (variance + eps).rsqrt() * weight + bias
+    x.normalised(true, axes.as_ref(), eps.into()) * weight + bias
 }
 
 /// A [`layer_norm`] over each group of channels together with the `spatial` axes.
@@ -68,7 +67,7 @@ pub fn rms_norm_backward(
     rows: impl AsRef<[Axis]>,
     axes: impl AsRef<[Axis]>,
 ) -> (Val, Val) {
-    let (normal, gradient) = (x * rstd, dy * weight);
+    let (normal, gradient) = (x * rstd, dy.to_float() * weight);
     let dx = (gradient - normal * (gradient * normal).mean(axes)) * rstd;
     (dx, (dy * normal).sum(rows))
 }
@@ -87,7 +86,7 @@ pub fn layer_norm_backward(
     rows: impl AsRef<[Axis]>,
     axes: impl AsRef<[Axis]>,
 ) -> (Val, Val, Val) {
-    let (normal, gradient) = ((x - mean) * rstd, dy * weight);
+    let (normal, gradient) = ((x - mean) * rstd, dy.to_float() * weight);
     let dx = (gradient - gradient.mean(&axes) - normal * (gradient * normal).mean(axes)) * rstd;
     (dx, (dy * normal).sum(&rows), dy.sum(rows))
 }

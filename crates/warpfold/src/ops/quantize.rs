@@ -1,7 +1,7 @@
 //! Quantisation with a scale found from the data.
 
 use crate::dsl::{Mistake, report};
-use crate::{Axis, DType, Val};
+use crate::{Axis, DType, F32, F64, Val};
 
 /// The least magnitude that a scale is taken from, so that a row of zeros has a usable one.
 const LEAST_MAGNITUDE: f64 = 1e-12;
@@ -9,7 +9,8 @@ const LEAST_MAGNITUDE: f64 = 1e-12;
 /// Symmetric quantisation to fp8, `i8` or `i16`. Gives `(values, scale)`, where `values * scale` is near `x`.
 ///
 /// There is one scale for each run along `axes`: its greatest magnitude, or 1e-12 if that is more, over the
-/// dtype's greatest value. For a scale per group, [split](Axis::split_by) the axis and pass the inner part.
+/// dtype's greatest value. The scale and each `x / scale` are correctly rounded `f32` divisions. For a scale per
+/// group, [split](Axis::split_by) the axis and pass the inner part.
 #[track_caller]
 pub fn quantize(x: Val, axes: impl AsRef<[Axis]>, dtype: DType) -> (Val, Val) {
     let greatest = match dtype {
@@ -22,6 +23,14 @@ pub fn quantize(x: Val, axes: impl AsRef<[Axis]>, dtype: DType) -> (Val, Val) {
             return (x, x);
         }
     };
-    let scale = x.to_float().abs().max(axes).maximum(LEAST_MAGNITUDE) / greatest;
-    ((x / scale).round_to(dtype), scale)
+    let x = x.to_float();
+    let peak = x.abs().max(axes).maximum(LEAST_MAGNITUDE);
+    if x.dtype() != F64 {
+        let scale = peak / greatest;
+        return ((x / scale).round_to(dtype), scale);
+    }
+    // An f64 row goes by way of f32 too, unless that cannot hold it.
+    let fits = peak.cast(F32).is_finite();
+    let scale = fits.select(peak.cast(F32) / greatest, peak / greatest);
+    ((fits.select(x.cast(F32), x) / scale).cast(F32).round_to(dtype), scale)
 }

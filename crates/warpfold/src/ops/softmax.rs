@@ -7,14 +7,14 @@ use crate::{Axis, Val};
 /// An element of -inf gives 0. A row of nothing else, or with a NaN or +inf, is NaN.
 #[track_caller]
 pub fn softmax(x: Val, axes: impl AsRef<[Axis]>) -> Val {
-    let exponential = below_max(x, axes.as_ref()).exp();
+    let exponential = x.below_max(axes.as_ref()).exp();
     exponential / exponential.sum(axes)
 }
 
 /// The logarithm of [`softmax`], accurate even where that underflows.
 #[track_caller]
 pub fn log_softmax(x: Val, axes: impl AsRef<[Axis]>) -> Val {
-    let shifted = below_max(x, axes.as_ref());
+    let shifted = x.below_max(axes.as_ref());
     shifted - shifted.exp().sum(axes).log()
 }
 
@@ -34,10 +34,4 @@ pub fn softmax_backward(dy: Val, y: Val, axes: impl AsRef<[Axis]>) -> Val {
 #[track_caller]
 pub fn top_k(x: Val, axes: impl AsRef<[Axis]>, places: Axis) -> (Val, Val) {
     x.top_k(axes, places)
-}
-
-#[track_caller]
-fn below_max(x: Val, axes: &[Axis]) -> Val {
-    let x = x.to_float();
-    x - x.max(axes)
 }

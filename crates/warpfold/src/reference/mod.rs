@@ -29,6 +29,7 @@ pub struct Reference {
     tensors: Vec<Option<Snapshot>>,
     scalars: Vec<Scalar>,
     precise: bool,
+    sharp: bool,
 }
 
 /// A tensor on the host. A dimension that only repeats is held once.
@@ -71,7 +72,26 @@ impl Reference {
             tensors: read.collect::<Result<_, Error>>()?,
             scalars: scalars.map(|(scalar, &bits)| Scalar::from_bits(scalar.dtype.widened(), bits)).collect(),
             precise,
+            sharp: false,
         })
+    }
+
+    /// The same answers, with the bounds that ordinary data keeps to in place of the worst case.
+    ///
+    /// Roundings are taken to fall either way, and large terms not to hide behind each other in a pattern, so this
+    /// sees one dropped block in a sum of millions. A right result on contrived data can fail it.
+    #[must_use]
+    pub fn sharp(self) -> Reference {
+        Reference { sharp: true, ..self }
+    }
+
+    /// How many elements of an output or inout the bounds could not constrain. A check passes those whatever they
+    /// hold, so a test should require that there are none.
+    pub fn unconstrained(&self, name: &str) -> Result<usize, Error> {
+        let (tensor, mut evaluator, mut count) = (self.find_written(name)?, self.evaluator()?, 0);
+        evaluator
+            .visit(tensor, 0..evaluator.numel(tensor), |_, it| count += usize::from(it.is_unconstrained()));
+        Ok(count)
     }
 
     /// Every element of an output or inout, in row-major order.
@@ -157,6 +177,7 @@ impl Reference {
             tensors,
             scalars: self.scalars.clone(),
             precise: self.precise,
+            sharp: self.sharp,
         };
         cpu::Reference::new(self.signature.graph(), call).map_err(|error| match error {
             cpu::CallError::TooLarge => Error::Limit(error.to_string()),

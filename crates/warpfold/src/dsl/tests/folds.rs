@@ -3,7 +3,7 @@
 use warpfold_ir::graph::{Graph, Node, NodeId, Reduction, Side};
 use warpfold_ir::scalar::{Scalar, Type};
 
-use super::{INF, NAN, assert_close, build};
+use super::{INF, NAN, assert_close, build, expanded};
 use crate::{Axis, F64, Val};
 
 type State = Vec<Scalar>;
@@ -57,14 +57,14 @@ impl Interpreter<'_> {
     }
 }
 
-/// Checks the listed components of the state, on every short vector of special values.
+/// Checks the sums of some components of the state, on every short vector of special values.
 #[track_caller]
-fn check_agreement(reduce: impl FnOnce(Val, Axis) -> Val, values: &[f64], components: &[usize]) {
+fn check_agreement(reduce: impl FnOnce(Val, Axis) -> Val, values: &[f64], components: &[&[usize]]) {
     let program = build(|k| {
         let n = k.axis("n");
         k.output("y", F64, [], reduce(k.input("x", F64, [n]), n));
     });
-    let graph = program.graph();
+    let graph = &expanded(&program);
     let reduction = graph.live_nodes().into_iter().find_map(|node| match graph.node(node) {
         Node::Reduced { reduction, .. } => Some(graph.reduction(*reduction)),
         _ => None,
@@ -72,7 +72,12 @@ fn check_agreement(reduce: impl FnOnce(Val, Axis) -> Val, values: &[f64], compon
     for case in 0..values.len().pow(LENGTH as u32) {
         let x = std::array::from_fn(|place| values[case / values.len().pow(place as u32) % values.len()]);
         let results = Interpreter { graph, reduction: reduction.unwrap(), x }.results();
-        let shown = |state: &State| components.iter().map(|&at| state[at].as_float()).collect::<Vec<f64>>();
+        let shown = |state: &State| {
+            components
+                .iter()
+                .map(|parts| parts.iter().map(|&at| state[at].as_float()).sum())
+                .collect::<Vec<f64>>()
+        };
         for result in &results {
             assert_close(&shown(result), &shown(&results[0]));
         }
@@ -83,12 +88,12 @@ fn check_agreement(reduce: impl FnOnce(Val, Axis) -> Val, values: &[f64], compon
 fn every_way_of_combining_agrees() {
     let special = [-INF, -2.5, 0.0, 1.0, 30.0, INF, NAN];
     for reduce in [Val::sum, Val::prod, Val::max, Val::min] {
-        check_agreement(reduce, &special, &[0]);
+        check_agreement(reduce, &special, &[&[0]]);
     }
     for reduce in [Val::argmax, Val::argmin, Val::logsumexp] {
-        check_agreement(reduce, &special, &[0, 1]);
+        check_agreement(reduce, &special, &[&[0], &[1]]);
     }
     // The sum of squares is not used where the mean is not finite.
-    check_agreement(|x, n| x.var(n, 0), &special, &[0, 1]);
-    check_agreement(|x, n| x.var(n, 0), &special[1..5], &[2]);
+    check_agreement(|x, n| x.var(n, 0), &special, &[&[0], &[1, 2]]);
+    check_agreement(|x, n| x.var(n, 0), &special[1..5], &[&[3]]);
 }

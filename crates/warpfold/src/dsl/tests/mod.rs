@@ -8,8 +8,10 @@ mod ops;
 mod reductions;
 mod types;
 
-use warpfold_ir::graph::Role;
+use warpfold_compile::Compiler;
+use warpfold_ir::graph::{Graph, Role};
 use warpfold_ir::scalar::Scalar;
+use warpfold_ir::target::Target;
 use warpfold_reference::{Call, CallError, Reference, View};
 
 use crate::{Axis, Builder, DType, F64, Program, Val};
@@ -19,7 +21,16 @@ const INF: f64 = f64::INFINITY;
 
 /// The contents of each written tensor, given the unknown lengths and each tensor that is read.
 fn run(program: &Program, lengths: &[usize], inputs: &[&[f64]]) -> Result<Vec<Vec<f64>>, CallError> {
-    let graph = program.graph();
+    run_graph(program.graph(), lengths, inputs)
+}
+
+/// A program with its named nodes turned into the algorithms that its declared sizes allow.
+fn expanded(program: &Program) -> Graph {
+    let compiler = Compiler::new(program.graph(), Target::H100, Default::default()).unwrap();
+    compiler.expanded(&Default::default())
+}
+
+fn run_graph(graph: &Graph, lengths: &[usize], inputs: &[&[f64]]) -> Result<Vec<Vec<f64>>, CallError> {
     assert_eq!(graph.lengths.len(), lengths.len(), "the unknown lengths are {:?}", graph.lengths);
     let lengths: Vec<i64> = lengths.iter().map(|&length| length as i64).collect();
     let (mut inputs, mut memory) = (inputs.iter(), Vec::new());

@@ -1,4 +1,4 @@
-use super::{INF, NAN, build, check, check_vector, counting, run};
+use super::{INF, NAN, build, check, check_vector, counting, expanded, run, run_graph};
 use crate::*;
 
 #[test]
@@ -121,9 +121,9 @@ fn a_bounded_top_k_is_the_same_sort() {
     for (dtype, bound) in [(F32, 15), (F32, 4096), (F16, 8192), (BF16, 16), (BF16, 65536), (F8E5M2, 100)] {
         for (x, count) in rows.iter().flat_map(|x| [1, 3, 6, 15].map(|count| (x, count))) {
             let unbounded = run(&build(|k| top(k, dtype, count)), &[15], &[x]).unwrap();
-            let bounded = build(|k| top_along(k, k.axis("n").at_most(bound), dtype, count));
-            assert!(format!("{bounded:?}").contains("bitcast"), "{dtype} keys are not packed");
-            let found = run(&bounded, &[15], &[x]).unwrap();
+            let bounded = expanded(&build(|k| top_along(k, k.axis("n").at_most(bound), dtype, count)));
+            assert!(bounded.to_string().contains("bitcast"), "{dtype} keys are not packed");
+            let found = run_graph(&bounded, &[15], &[x]).unwrap();
             let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
             assert!(found.concat().iter().zip(&unbounded.concat()).all(same), "{found:?}, not {unbounded:?}");
         }
@@ -134,7 +134,7 @@ fn a_bounded_top_k_is_the_same_sort() {
 #[test]
 fn gaps_of_every_width_keep_their_order() {
     const COUNT: usize = 8;
-    let program = build(|k| top_along(k, k.axis("n").at_most(16), F32, COUNT));
+    let graph = expanded(&build(|k| top_along(k, k.axis("n").at_most(16), F32, COUNT)));
     for pattern in 0..3u32.pow(6) {
         let gap =
             |place: u32| [0, 1 << place, (1 << place) + 1][(pattern / 3u32.pow(place % 6) % 3) as usize];
@@ -145,7 +145,7 @@ fn gaps_of_every_width_keep_their_order() {
         order.sort_by(|&a, &b| x[b].total_cmp(&x[a]));
         let (values, indices): (Vec<f64>, Vec<f64>) =
             order[..COUNT].iter().map(|&i| (x[i], i as f64)).unzip();
-        assert_eq!(run(&program, &[12], &[&x]).unwrap(), [values, indices], "{x:?}");
+        assert_eq!(run_graph(&graph, &[12], &[&x]).unwrap(), [values, indices], "{x:?}");
     }
 }
 

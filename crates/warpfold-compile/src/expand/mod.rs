@@ -1,0 +1,73 @@
+//! Turns the user's graph into core nodes: picks each named node's algorithm, and rewrites the arithmetic.
+
+mod moments;
+mod packed_keys;
+mod range;
+mod ranking;
+mod statistics;
+
+use warpfold_ir::graph::{AxisSet, Graph, NamedOp, Node, Room};
+use warpfold_size::Facts;
+
+use self::statistics::Statistic;
+use crate::{rewrite, term};
+
+/// `facts` are what is known of the lengths.
+pub(crate) fn expand(program: &Graph, facts: &Facts, precise: bool) -> Graph {
+    let mut graph = rewritten(program, precise, |graph| {
+        if precise {
+            range::widen_sums(graph);
+        }
+        expand_named(graph, facts, precise);
+    });
+    rewrite::share_exact_reciprocals(&mut graph);
+    graph
+}
+
+/// The rows that a program reduces and the maths of their elements, before any algorithm is picked.
+pub(crate) fn outline(program: &Graph, precise: bool) -> Graph {
+    rewritten(program, precise, |_| {})
+}
+
+fn rewritten(program: &Graph, precise: bool, pick_algorithms: impl FnOnce(&mut Graph)) -> Graph {
+    let mut graph = program.clone();
+    rewrite::order_operands(&mut graph);
+    rewrite::merge_max_and_sum_of_exp(&mut graph);
+    pick_algorithms(&mut graph);
+    if !precise {
+        rewrite::use_fast_division(&mut graph);
+        rewrite::fuse_multiply_adds(&mut graph);
+    }
+    // Only now, so that a copy rounds as its original does.
+    let room = Room { nodes: usize::MAX, axes: AxisSet::CAPACITY };
+    graph.substitute_indices(room, |_| true).expect("the program was held to tighter limits");
+    graph
+}
+
+fn expand_named(graph: &mut Graph, facts: &Facts, precise: bool) {
+    graph.rewrite_stores(|graph, _, id| {
+        let Node::Named(named) = graph.node(id).clone() else { return id };
+        term::write(graph, id, |whole| {
+            let (x, axes) = (whole.sibling(named.body()), &named.over[..]);
+            let free = |position: usize| whole.sibling(named.free[position]);
+            let most = whole.look(|graph| facts.interval(&graph.numel(axes.iter().copied())).max);
+            let statistic = Statistic { x, axes, ty: whole.ty(), most, precise };
+            match named.op {
+                NamedOp::Mean => statistic.mean(),
+                NamedOp::Centre => statistic.centre(),
+                NamedOp::Variance => statistic.variance(free(0)),
+                NamedOp::Deviation => statistic.deviation(free(0)),
+                NamedOp::L2Norm => statistic.l2_norm(),
+                NamedOp::Normalised { centred } => statistic.normalised(centred, free(1)),
+                NamedOp::LogSumExp => statistic.log_sum_exp(),
+                NamedOp::Best { least, part } => ranking::best(x, axes, least)[part as usize],
+                NamedOp::Top { count, part } => {
+                    let packed = packed_keys::top(x, axes, most, count, free(0));
+                    packed.unwrap_or_else(|| ranking::top(x, axes, count, free(0)))[part as usize]
+                }
+                NamedOp::At => whole,
+            }
+            .id
+        })
+    });
+}

@@ -1,0 +1,128 @@
+//! Top-k of a bounded row, on 32-bit keys that hold both a value's order and its index.
+//!
+//! No two such keys are equal, so each place costs one subtraction and one maximum an element. Carrying a
+//! value and an index apart, as [`ranking`](super::ranking) does for any row, costs about ten operations.
+
+use warpfold_ir::graph::{AxisId, Graph, NamedOp, Node, NodeId};
+use warpfold_ir::scalar::{DType, Op, Type};
+
+use crate::term::Term;
+
+const SIGN: u32 = 1 << 31;
+const INFINITY: u32 = f32::INFINITY.to_bits();
+/// Ranking takes a second pass for each place, which pays only while the row stays in registers.
+const MOST_RANKED_INDEX_BITS: u32 = 12;
+/// A rank has a bit for each place, and they fill the other 20 bits.
+const MOST_RANKED_PLACES: usize = 20;
+
+/// The value and index at `place` among the best `count`, if `x` and the indices of `most` elements can be packed.
+pub(super) fn top<'g>(
+    x: Term<'g>,
+    axes: &[AxisId],
+    most: Option<i128>,
+    count: usize,
+    place: Term<'g>,
+) -> Option<[Term<'g>; 2]> {
+    let most = u32::try_from(most?).ok().filter(|_| x.ty() == Type::F32)?;
+    let index_bits = most.checked_next_power_of_two()?.ilog2();
+    let has_room = index_bits <= x.look(|graph| spare_bits(graph, x.id));
+    if !has_room && (index_bits > MOST_RANKED_INDEX_BITS || count > MOST_RANKED_PLACES) {
+        return None;
+    }
+    // Counted down, so that the lowest index wins a tie.
+    let (last, position) = ((1u32 << index_bits) - 1, x.position(axes));
+    let winners = |key: Term<'g>| {
+        greatest_distinct(key + (position.like(last) - position).cast(Type::U32), axes, count)
+    };
+    let by_place = |all: &[Term<'g>]| {
+        (1..count).fold(all[0], |chosen, rank| place.eq(rank as u32).select(all[rank], chosen))
+    };
+
+    let (packed, key) = if has_room {
+        let packed = by_place(&winners(to_key(x, last + 1)));
+        (packed, packed & !last)
+    } else {
+        // With no bits to spare, a key is first replaced by its rank among the greatest few.
+        let key = to_key(x, 1);
+        let ranks = Ranks::of(greatest_distinct(key, axes, count));
+        let packed = winners(ranks.complement_of(key) << index_bits);
+        let keys: Vec<Term> =
+            (0..count).map(|place| ranks.key(!packed[place] >> index_bits, place)).collect();
+        (by_place(&packed), by_place(&keys))
+    };
+    Some([from_key(key), (!packed & last).cast(Type::I64)])
+}
+
+/// The `count` greatest different keys, in order. Where there are fewer, they start again from the first.
+fn greatest_distinct<'g>(key: Term<'g>, axes: &[AxisId], count: usize) -> Vec<Term<'g>> {
+    let mut found = vec![key.total(Op::Max, axes)];
+    for place in 1..count {
+        // The subtraction wraps, which puts the keys below the last winner above all the others.
+        let last = found[place - 1];
+        found.push((key - last).total(Op::Max, axes) + last);
+    }
+    found
+}
+
+/// Short numbers that rise as the best keys fall: their distances from the first, with each wide gap cut to 1.
+///
+/// A key's distance below `best[j] + ranks[j]` is its rank if no wide gap parts it from `best[j]`. Below such a
+/// gap the distance is more, and above one it wraps round. So the least of those distances is the rank.
+struct Ranks<'g> {
+    best: Vec<Term<'g>>,
+    ranks: Vec<Term<'g>>,
+}
+
+impl<'g> Ranks<'g> {
+    fn of(best: Vec<Term<'g>>) -> Ranks<'g> {
+        let mut ranks = vec![best[0].like(0)];
+        for (place, pair) in best.windows(2).enumerate() {
+            // The rank so far is under 2^place, so a wider gap is sure to wrap.
+            let gap = pair[0] - pair[1];
+            ranks.push(ranks[place] + gap.gt(1u32 << place).select(gap.like(1), gap));
+        }
+        Ranks { best, ranks }
+    }
+
+    /// The bitwise complement of a key's rank. Keys below all the best get more than any of those.
+    fn complement_of(&self, key: Term<'g>) -> Term<'g> {
+        let beyond = key.like(!(1u32 << (self.best.len() - 1)));
+        let distances: Vec<Term> =
+            self.best.iter().zip(&self.ranks).map(|(&best, &rank)| key + !(best + rank)).collect();
+        // In threes, most subtractions go to the multiplier's pipe, which is otherwise idle.
+        let greatest = |first: Term<'g>, rest: &[Term<'g>]| rest.iter().copied().fold(first, Term::maximum);
+        distances.chunks(3).map(|three| greatest(three[0], &three[1..])).fold(beyond, Term::maximum)
+    }
+
+    /// The key that has a rank, given that it is no worse than `best[place]`.
+    fn key(&self, rank: Term<'g>, place: usize) -> Term<'g> {
+        (0..place).rev().fold(self.best[place], |worse, j| rank.le(self.ranks[j]).select(self.best[j], worse))
+    }
+}
+
+/// An integer that orders as `x` does. The zeros share one, and every NaN has the one `unit` above infinity's.
+/// Low bits that are clear in `x` and in `unit` stay clear.
+fn to_key(x: Term<'_>, unit: u32) -> Term<'_> {
+    let signed = x.bitcast(Type::I32).abs().bitcast(Type::U32) ^ (x.bitcast(Type::U32) & SIGN);
+    // Negative infinity lands on zero, so the negative NaNs below it wrap round to join the positive ones.
+    (signed + INFINITY).minimum(2 * INFINITY + unit)
+}
+
+fn from_key(key: Term<'_>) -> Term<'_> {
+    key.lt(INFINITY).select((key.like(INFINITY) - key) | SIGN, key - INFINITY).bitcast(Type::F32)
+}
+
+/// How many low bits are clear because a value was widened from a narrow float.
+fn spare_bits(graph: &Graph, id: NodeId) -> u32 {
+    let source = match *graph.node(id) {
+        Node::Named(ref at) if at.op == NamedOp::At => return spare_bits(graph, at.body()),
+        Node::Load { tensor, .. } => graph.tensors[tensor].dtype,
+        Node::Apply(Op::RoundTo(dtype), _) => dtype,
+        _ => DType::F32,
+    };
+    match source {
+        DType::BF16 => 16,
+        DType::F16 | DType::F8E4M3 | DType::F8E5M2 => 13,
+        _ => 0,
+    }
+}

@@ -1,0 +1,217 @@
+//! Writes graph nodes as maths.
+
+use std::cell::RefCell;
+use std::ops;
+
+use warpfold_ir::graph::{AxisId, Graph, Monoid, Node, NodeId, Reduction, Side};
+use warpfold_ir::scalar::{Function, Op, Scalar, Type};
+
+/// A node of a graph that is being added to. Operands have one type, and a number takes its neighbour's.
+#[derive(Clone, Copy)]
+pub(crate) struct Term<'g> {
+    graph: &'g RefCell<Graph>,
+    pub id: NodeId,
+}
+
+/// A commutative monoid, as functions of its states.
+pub(crate) struct Commutative<'g, 'f, const N: usize> {
+    pub identity: [Term<'g>; N],
+    pub combine: &'f dyn Fn([Term<'g>; N], [Term<'g>; N]) -> [Term<'g>; N],
+    /// Of each state of a tile, with [`Term::across`] for the totals.
+    pub fold: &'f dyn Fn([Term<'g>; N]) -> [Term<'g>; N],
+}
+
+/// Adds what `write` makes of a node to the graph.
+pub(crate) fn write(graph: &mut Graph, id: NodeId, write: impl FnOnce(Term) -> NodeId) -> NodeId {
+    let shared = RefCell::new(std::mem::take(graph));
+    let made = write(Term { graph: &shared, id });
+    *graph = shared.into_inner();
+    made
+}
+
+/// A term, or a number that becomes one.
+pub(crate) trait Beside<'g>: Copy {
+    fn beside(self, neighbour: Term<'g>) -> Term<'g>;
+}
+
+impl<'g> Beside<'g> for Term<'g> {
+    fn beside(self, _: Term<'g>) -> Term<'g> {
+        self
+    }
+}
+
+impl<'g> Beside<'g> for f64 {
+    fn beside(self, neighbour: Term<'g>) -> Term<'g> {
+        neighbour.constant(Scalar::float(neighbour.ty(), self))
+    }
+}
+
+impl<'g> Beside<'g> for u32 {
+    fn beside(self, neighbour: Term<'g>) -> Term<'g> {
+        neighbour.constant(Scalar::int(neighbour.ty(), self.into()))
+    }
+}
+
+macro_rules! binary {
+    ($($method:ident $op:ident),*) => {$(
+        pub fn $method(self, other: impl Beside<'g>) -> Term<'g> {
+            self.apply(Op::$op, &[other.beside(self)])
+        }
+    )*};
+}
+
+impl<'g> Term<'g> {
+    /// Another node of the same graph.
+    pub fn sibling(self, id: NodeId) -> Term<'g> {
+        Term { id, ..self }
+    }
+
+    pub fn look<T>(self, ask: impl FnOnce(&Graph) -> T) -> T {
+        ask(&self.graph.borrow())
+    }
+
+    pub fn ty(self) -> Type {
+        self.look(|graph| graph.type_of(self.id))
+    }
+
+    pub fn as_constant(self) -> Option<Scalar> {
+        self.look(|graph| if let Node::Constant(value) = graph.node(self.id) { Some(*value) } else { None })
+    }
+
+    pub fn constant(self, value: Scalar) -> Term<'g> {
+        self.node(Node::Constant(value))
+    }
+
+    /// A number of its own type.
+    pub fn like(self, value: impl Beside<'g>) -> Term<'g> {
+        value.beside(self)
+    }
+
+    /// What `op` leaves any value of its type unchanged with.
+    pub fn identity(self, op: Op) -> Term<'g> {
+        self.constant(op.identity(self.ty()))
+    }
+
+    /// The product of some axes' lengths.
+    pub fn count(self, axes: &[AxisId]) -> Term<'g> {
+        self.node(Node::Length(self.look(|graph| graph.numel(axes.iter().copied()))))
+    }
+
+    /// The row-major position within some axes.
+    pub fn position(self, axes: &[AxisId]) -> Term<'g> {
+        let id = self.graph.borrow_mut().flat_index(axes);
+        self.sibling(id)
+    }
+
+    /// An op of this and some further operands.
+    pub fn apply(self, op: Op, others: &[Term<'g>]) -> Term<'g> {
+        self.node(Node::Apply(op, std::iter::once(self.id).chain(others.iter().map(|it| it.id)).collect()))
+    }
+
+    binary!(minimum Min, maximum Max, eq Eq, ne Ne, lt Lt, le Le);
+
+    pub fn gt(self, other: impl Beside<'g>) -> Term<'g> {
+        other.beside(self).lt(self)
+    }
+
+    pub fn abs(self) -> Term<'g> {
+        self.apply(Op::Abs, &[])
+    }
+
+    pub fn is_finite(self) -> Term<'g> {
+        self.abs().lt(f64::INFINITY)
+    }
+
+    pub fn is_nan(self) -> Term<'g> {
+        self.ne(self)
+    }
+
+    pub fn math(self, function: Function) -> Term<'g> {
+        self.apply(Op::Math(function), &[])
+    }
+
+    pub fn select(self, then: Term<'g>, otherwise: impl Beside<'g>) -> Term<'g> {
+        self.apply(Op::Select, &[then, otherwise.beside(then)])
+    }
+
+    pub fn cast(self, ty: Type) -> Term<'g> {
+        if self.ty() == ty { self } else { self.apply(Op::Cast(ty), &[]) }
+    }
+
+    pub fn bitcast(self, ty: Type) -> Term<'g> {
+        self.apply(Op::Bitcast(ty), &[])
+    }
+
+    /// In a fold, its total over the tile.
+    pub fn across(self, op: Op) -> Term<'g> {
+        self.node(Node::Across(op, self.id))
+    }
+
+    /// Its reduction by one op.
+    pub fn total(self, op: Op, axes: &[AxisId]) -> Term<'g> {
+        let identity = [if op == Op::Add { self.like(0.0) } else { self.identity(op) }];
+        let (combine, fold) =
+            (&|[a]: [Term<'g>; 1], [b]: [Term<'g>; 1]| [a.apply(op, &[b])], &|[each]: [Term<'g>; 1]| {
+                [each.across(op)]
+            });
+        Commutative { identity, combine, fold }.reduce([self], axes)[0]
+    }
+
+    fn node(self, node: Node) -> Term<'g> {
+        let id = self.graph.borrow_mut().add(node);
+        self.sibling(id)
+    }
+}
+
+impl<'g, const N: usize> Commutative<'g, '_, N> {
+    pub fn reduce(&self, elements: [Term<'g>; N], axes: &[AxisId]) -> [Term<'g>; N] {
+        if axes.is_empty() {
+            return elements;
+        }
+        let any = elements[0];
+        let [left, right, each] = [Side::Left, Side::Right, Side::Tile].map(|side| {
+            std::array::from_fn(|component| {
+                any.node(Node::State { side, component, ty: elements[component].ty() })
+            })
+        });
+        let ids = |terms: [Term; N]| terms.map(|term| term.id).to_vec();
+        let (combine, fold) = (ids((self.combine)(left, right)), Some(ids((self.fold)(each))));
+        let monoid = Monoid { identity: ids(self.identity), combine, commutes: true, fold };
+        let state =
+            any.graph.borrow_mut().reduce(Reduction { axes: axes.into(), elements: ids(elements), monoid });
+        std::array::from_fn(|component| any.sibling(state[component]))
+    }
+}
+
+macro_rules! operators {
+    ($($Operator:ident $method:ident $op:ident),*) => {$(
+        impl<'g, T: Beside<'g>> ops::$Operator<T> for Term<'g> {
+            type Output = Term<'g>;
+
+            fn $method(self, other: T) -> Term<'g> {
+                self.apply(Op::$op, &[other.beside(self)])
+            }
+        }
+    )*};
+}
+
+operators!(
+    Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, Shl shl Shl, Shr shr Shr,
+    BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor
+);
+
+impl<'g> ops::Neg for Term<'g> {
+    type Output = Term<'g>;
+
+    fn neg(self) -> Term<'g> {
+        self.apply(Op::Neg, &[])
+    }
+}
+
+impl<'g> ops::Not for Term<'g> {
+    type Output = Term<'g>;
+
+    fn not(self) -> Term<'g> {
+        self.apply(Op::Not, &[])
+    }
+}

@@ -1,0 +1,83 @@
+//! Nodes that say what the user meant, and not how it is computed. The reference evaluates each by its
+//! definition, and the compiler expands it.
+
+use serde::Serialize;
+
+use super::{AxisId, AxisSet, NodeId, Operands};
+
+/// A function of all the values that its body takes along some axes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Named {
+    /// Which function.
+    pub op: NamedOp,
+    /// Outermost first. There may be none, which leaves one element.
+    pub over: Vec<AxisId>,
+    /// What is evaluated along those axes. The first is the body.
+    pub bound: Operands,
+    /// What is evaluated at the node's own point.
+    pub free: Operands,
+}
+
+/// A statistic's body is any number. It gives the type of its last free operand, or with none that of a float
+/// body, or else an `F32`. A float body has that type too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub enum NamedOp {
+    /// The sum over the count.
+    Mean,
+    /// The mean, where it comes with a variance.
+    Centre,
+    /// The sum of squared distances from the mean, over the free operand. NaN unless that is positive and every
+    /// element is finite.
+    Variance,
+    /// The square root of [`Self::Variance`].
+    Deviation,
+    /// The square root of the sum of the squares.
+    L2Norm,
+    /// Of the free operands `x`, which is the body, and `eps`: `(x - mean) / sqrt(variance + eps)`, with the
+    /// population's variance. If not `centred`, the mean is taken to be zero.
+    Normalised {
+        /// Whether the mean is taken out.
+        centred: bool,
+    },
+    /// `log(sum(exp(body)))`, of a float.
+    LogSumExp,
+    /// The best element. A NaN ranks first, and the lowest index wins a tie.
+    Best {
+        /// Whether less is better.
+        least: bool,
+        /// What is wanted of it.
+        part: Part,
+    },
+    /// The element at the place that the free `I64` names, among the `count` greatest as [`Self::Best`] ranks
+    /// them. A zero may lose its sign.
+    Top {
+        /// At least 1, and at most the number of elements.
+        count: usize,
+        /// What is wanted of it.
+        part: Part,
+    },
+    /// The body, where the row-major position within the axes is the free `I64`. The second bound operand is that
+    /// position as the body spells it.
+    At,
+}
+
+/// What a ranking gives of an element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub enum Part {
+    /// The element itself.
+    Value,
+    /// Its row-major position within the axes, as an `I64`.
+    Index,
+}
+
+impl Named {
+    /// What it is a function of.
+    pub fn body(&self) -> NodeId {
+        self.bound[0]
+    }
+
+    /// The axes that it runs over.
+    pub fn axis_set(&self) -> AxisSet {
+        self.over.iter().copied().collect()
+    }
+}

@@ -1,0 +1,101 @@
+//! The named nodes, each by its definition.
+
+mod log_sum_exp;
+mod mean;
+mod ranking;
+mod spread;
+mod survey;
+
+use warpfold_ir::graph::{Graph, NamedOp, Node, NodeId, Part};
+use warpfold_ir::scalar::Type;
+
+pub use self::spread::Spread;
+use crate::estimate::Estimate;
+use crate::evaluator::{Context, Outcome, Reducer};
+
+/// Named ops that are read off the same summary of a row.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Family {
+    Mean,
+    Spread { centred: bool },
+    LogSumExp,
+    Ranking { least: bool, count: usize },
+}
+
+impl Family {
+    pub fn of(op: NamedOp) -> Option<Family> {
+        Some(match op {
+            NamedOp::Mean => Family::Mean,
+            NamedOp::Centre | NamedOp::Variance | NamedOp::Deviation => Family::Spread { centred: true },
+            NamedOp::L2Norm => Family::Spread { centred: false },
+            NamedOp::Normalised { centred } => Family::Spread { centred },
+            NamedOp::LogSumExp => Family::LogSumExp,
+            NamedOp::Best { least, .. } => Family::Ranking { least, count: 1 },
+            NamedOp::Top { count, .. } => Family::Ranking { least: false, count },
+            NamedOp::At => return None,
+        })
+    }
+}
+
+/// The type that a named node's summary is worked out in.
+pub fn working_type(graph: &Graph, id: NodeId) -> Type {
+    match graph.node(id) {
+        Node::Named(it) if matches!(it.op, NamedOp::Best { .. } | NamedOp::Top { .. }) => {
+            graph.type_of(it.body())
+        }
+        _ => graph.type_of(id),
+    }
+}
+
+/// For rows of `count` elements.
+pub fn reducer(context: &Context, id: NodeId, count: u64) -> Box<dyn Reducer> {
+    let Node::Named(named) = context.graph.node(id) else { unreachable!("{id} is named") };
+    let (body, ty, sharp) =
+        (context.graph.type_of(named.body()), context.graph.type_of(id), context.call.sharp);
+    let keeps_range = context.call.precise || !body.is_float();
+    match Family::of(named.op).expect("an `at` has no rows") {
+        Family::Mean if body.is_float() => Box::new(mean::OfFloats::new(ty, count, sharp, keeps_range)),
+        Family::Mean => Box::new(mean::OfIntegers::new(count)),
+        Family::Spread { centred } => {
+            let keeps_range = keeps_range || !centred;
+            Box::new(survey::Survey::new(spread::Setting { ty, count, centred, sharp, keeps_range }))
+        }
+        Family::LogSumExp => Box::new(log_sum_exp::LogSumExp::new(context, ty, count)),
+        Family::Ranking { least, count } => Box::new(ranking::Ranking::new(least, count)),
+    }
+}
+
+/// What a node takes from the outcome of its row.
+#[derive(Clone, Copy)]
+pub enum Reading {
+    Component(usize),
+    Named(NamedOp),
+}
+
+impl Reading {
+    /// `None` where the answer is unspecified.
+    #[inline]
+    pub fn of<'a>(self, outcome: &Outcome, free: impl Fn(usize) -> &'a Estimate) -> Option<Estimate> {
+        match (self, outcome) {
+            (Reading::Component(component), Outcome::State(state)) => Some(state[component]),
+            (Reading::Named(NamedOp::Best { part, .. }), Outcome::State(state)) => Some(state[part as usize]),
+            (Reading::Named(NamedOp::Top { part, .. }), Outcome::State(places)) => {
+                let at = |place: i128| {
+                    places.get(2 * usize::try_from(place).ok()? + usize::from(part == Part::Index)).copied()
+                };
+                let place = free(0).int();
+                (place.low..=place.high).try_fold(at(place.value)?, |all, other| Some(all.or(&at(other)?)))
+            }
+            (Reading::Named(_), Outcome::State(state)) => Some(state[0]),
+            (Reading::Named(op), Outcome::Spread(spread)) => Some(Estimate::Float(match op {
+                NamedOp::Centre => spread.centre(),
+                NamedOp::Variance | NamedOp::Deviation => {
+                    spread.variance(free(0).float(), op == NamedOp::Deviation)
+                }
+                NamedOp::L2Norm => spread.norm(),
+                _ => spread.normalised(free(0), free(1).float()),
+            })),
+            (Reading::Component(_), Outcome::Spread(_)) => unreachable!("a monoid gives a state"),
+        }
+    }
+}
