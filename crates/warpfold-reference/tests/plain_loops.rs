@@ -19,6 +19,7 @@ struct Sketch {
     axes: [AxisId; 2],
     x: NodeId,
     precise: bool,
+    sharp: bool,
 }
 
 impl Sketch {
@@ -26,7 +27,7 @@ impl Sketch {
         let mut graph = Graph::default();
         let axes = shape.map(|length| graph.axes.push(Axis { name: "n".into(), length: length.into() }));
         let tensor = graph.tensors.push(tensor(&graph, "x", DType::F32, &axes, Role::Input));
-        Sketch { x: graph.read(tensor), graph, axes, precise: false }
+        Sketch { x: graph.read(tensor), graph, axes, precise: false, sharp: false }
     }
 
     fn reduce(&mut self, element: NodeId, axis: usize, op: Op) -> NodeId {
@@ -43,7 +44,8 @@ impl Sketch {
         let output = tensor(&self.graph, "y", self.graph.type_of(value).dtype(), &axes, Role::Output);
         let tensor = self.graph.tensors.push(output);
         self.graph.stores.push(Store { tensor, value });
-        let call = Call { tensors: vec![Some(x), None], precise: self.precise, ..Call::default() };
+        let (precise, sharp) = (self.precise, self.sharp);
+        let call = Call { tensors: vec![Some(x), None], precise, sharp, ..Call::default() };
         Ok(Reference::new(&self.graph, call)?.evaluate(tensor))
     }
 }
@@ -160,17 +162,23 @@ fn special_values_in_reductions() {
 #[test]
 fn a_softmax_is_held_to_a_relative_bound() {
     let values = random(3000, -20.0, 20.0);
-    let found = of_row(&values, |sketch| {
-        let max = sketch.reduce(sketch.x, 1, Op::Max);
-        let shifted = sketch.graph.apply(Op::Sub, &[sketch.x, max]);
-        let power = sketch.graph.apply(Op::Math(Function::Exp), &[shifted]);
-        let total = sketch.reduce(power, 1, Op::Add);
-        sketch.graph.apply(Op::Div, &[power, total])
-    });
+    let softmax = |sharp: bool| {
+        of_row(&values, |sketch| {
+            sketch.sharp = sharp;
+            let max = sketch.reduce(sketch.x, 1, Op::Max);
+            let shifted = sketch.graph.apply(Op::Sub, &[sketch.x, max]);
+            let power = sketch.graph.apply(Op::Math(Function::Exp), &[shifted]);
+            let total = sketch.reduce(power, 1, Op::Add);
+            sketch.graph.apply(Op::Div, &[power, total])
+        })
+    };
     let total: f64 = values.iter().map(|&x| f64::from(x).exp()).sum();
-    for (expected, &x) in found.iter().zip(&values) {
-        let plain = f64::from(x).exp() / total;
-        assert!(*expected == plain && expected.bound() < 1e-4 * plain, "{expected} against {plain}");
+    // At worst a term is rescaled at each of several hundred combines.
+    for (sharp, share) in [(true, 1e-4), (false, 3e-4)] {
+        for (expected, &x) in softmax(sharp).iter().zip(&values) {
+            let plain = f64::from(x).exp() / total;
+            assert!(*expected == plain && expected.bound() < share * plain, "{expected} against {plain}");
+        }
     }
 }
 

@@ -29,6 +29,6 @@ pub fn run(device: &Device) -> Result<()> {
     let transposed = x.transpose(0, 1)?;
     let call = kernel.call().input("x", &transposed);
     let reference = call.reference()?;
-    ensure!(reference.unconstrained("y")? == 0, "the bounds prove too little");
+    ensure!(reference.unconstrained("p")? == 0, "the bounds prove too little");
     Ok(reference.check_outputs(&call.run()?)?)
 }
