@@ -51,7 +51,7 @@ fn check_caught(case: Case, schedule: &str, mutate: Mutation, symptoms: &[&str])
 
 #[test]
 fn a_dropped_barrier() {
-    let barrier: Mutation = |inst| matches!(inst, Inst::Barrier | Inst::AwaitCopies).then_some(None);
+    let barrier: Mutation = |inst| matches!(inst, Inst::Barrier | Inst::AwaitCopies(_)).then_some(None);
     let symptoms = ["a race", "an uninitialised read", "has not been awaited"];
     for schedule in ["persistent x=2x1x1 r=64x1x4", "staged r=64x2x1", "persistent flat x=2x1x1 r=32x1x8"] {
         check_caught(softmax(F32, [5, 200], true), schedule, barrier, &symptoms);

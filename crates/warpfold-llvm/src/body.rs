@@ -5,8 +5,8 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::values::InstructionOpcode::Add;
 use inkwell::values::{FunctionValue, PhiValue};
 use warpfold_ir::EntityRef;
-use warpfold_ir::kernel::{Address, Expr, Inst, Kernel, Loop, Space, Value, WARP};
-use warpfold_ir::scalar::{Op, Type};
+use warpfold_ir::kernel::{Action, Address, Control, Expr, Inst, Kernel, Nested, Source, Space, Value, WARP};
+use warpfold_ir::scalar::{Op, Scalar, Type};
 
 use crate::code::{Built, Code, Operand};
 use crate::machine::PtxVersion;
@@ -49,16 +49,37 @@ impl<'a, 'ctx> Body<'a, 'ctx> {
             Inst::Store { words, to, bytes, mask } => {
                 code.store(self.place(to)?, &self.get_all(words), *bytes, self.mask(mask))?;
             }
-            Inst::Copy { from, to, bytes, mask } => {
-                code.copy(self.place(from)?, self.place(to)?, *bytes, self.mask(mask))?;
+            Inst::Copy { from, to, bytes, present, mask } => {
+                let present = present.map(|present| self.get(present));
+                code.copy(self.place(from)?, self.place(to)?, *bytes, present, self.mask(mask))?;
             }
             Inst::Prefetch { from, mask } => code.prefetch(self.place(from)?, self.mask(mask))?,
-            Inst::Shuffle { result, word, distance } => {
-                let operands =
-                    [code.word(WHOLE_WARP), self.get(*word), code.word(*distance), code.word(WARP - 1)];
-                self.set(*result, code.call("llvm.nvvm.shfl.sync.bfly.i32", Type::U32, &operands)?);
+            Inst::Shuffle { result, word, source } => {
+                let (name, lane) = match *source {
+                    Source::Xor(distance) => ("llvm.nvvm.shfl.sync.bfly.i32", code.word(distance)),
+                    Source::Lane(lane) => ("llvm.nvvm.shfl.sync.idx.i32", self.get(lane)),
+                };
+                let operands = [code.word(WHOLE_WARP), self.get(*word), lane, code.word(WARP - 1)];
+                self.set(*result, code.call(name, Type::U32, &operands)?);
             }
-            Inst::AwaitCopies => plain("cp.async.wait_all;")?,
+            Inst::Vote { result, test } => {
+                let operands = [code.word(WHOLE_WARP), self.get(*test)];
+                self.set(*result, code.call("llvm.nvvm.vote.ballot.sync", Type::U32, &operands)?);
+            }
+            Inst::Match { result, word } => {
+                let operands = [code.word(WHOLE_WARP), self.get(*word)];
+                self.set(*result, code.call("llvm.nvvm.match.any.sync.i32", Type::U32, &operands)?);
+            }
+            Inst::Atomic(atomic) => {
+                let operand = match atomic.action {
+                    Action::Read => None,
+                    Action::Write(value) | Action::Update(_, value) => Some(self.get(value)),
+                };
+                let (ty, at) = (self.kernel.types[atomic.result], self.place(&atomic.at)?);
+                self.set(atomic.result, code.atomic(atomic, ty, at, operand, self.mask(&atomic.mask))?);
+            }
+            Inst::CommitCopies => plain("cp.async.commit_group;")?,
+            Inst::AwaitCopies(pending) => plain(&format!("cp.async.wait_group {pending};"))?,
             Inst::Barrier => plain("bar.sync 0;")?,
             // Without a qualifier, an arrival releases and a wait acquires.
             Inst::ClusterArrive { release: true } => plain("barrier.cluster.arrive.aligned;")?,
@@ -77,7 +98,7 @@ impl<'a, 'ctx> Body<'a, 'ctx> {
             }
             Inst::AwaitPrevious => plain("griddepcontrol.wait;")?,
             Inst::AdmitNext => plain("griddepcontrol.launch_dependents;")?,
-            Inst::Loop(repeat) => self.repeat(repeat)?,
+            Inst::Nested(nested) => self.nested(nested)?,
         }
         Ok(())
     }
@@ -116,37 +137,50 @@ impl<'a, 'ctx> Body<'a, 'ctx> {
         }
     }
 
-    /// One test before the loop and one at the end of each trip, so that a trip takes one branch.
-    fn repeat(&mut self, repeat: &Loop) -> Built {
+    /// One test before the body and one at the end of each trip, so that a trip takes one branch.
+    fn nested(&mut self, nested: &Nested) -> Built {
         let (code, builder) = (self.code, &self.code.builder);
-        let (start, end) = (self.get(repeat.start), self.get(repeat.end));
         let before = self.current_block();
         let trip = code.context.append_basic_block(self.function, "trip");
         let after = code.context.append_basic_block(self.function, "after");
-        builder.build_conditional_branch(code.compare(SLT, start, end)?.into_int_value(), trip, after)?;
+        let branch =
+            |test: Operand<'ctx>| builder.build_conditional_branch(test.into_int_value(), trip, after);
+        branch(match nested.control {
+            Control::For { start, end, .. } => code.compare(SLT, self.get(start), self.get(end))?,
+            Control::If(condition) => self.get(condition),
+            Control::While(_) => code.constant(Scalar::int(Type::Bool, 1))?,
+        })?;
 
         builder.position_at_end(trip);
-        let index = self.phi(repeat.index, start, before)?;
-        let currents = repeat.carried.iter().map(|it| self.phi(it.current, self.get(it.initial), before));
-        let currents = currents.collect::<Built<Vec<_>>>()?;
-        self.append(&repeat.body)?;
+        let mut header = Vec::new();
+        for carried in &nested.carried {
+            header.push(self.phi(carried.current, self.get(carried.initial), before)?);
+        }
+        if let Control::For { index, start, .. } = nested.control {
+            header.push(self.phi(index, self.get(start), before)?);
+        }
+        self.append(&nested.body)?;
 
         let last = self.current_block();
-        let next_index = code.binary(Add, index.as_basic_value(), self.get(repeat.step))?;
-        builder.build_conditional_branch(
-            code.compare(SLT, next_index, end)?.into_int_value(),
-            trip,
-            after,
-        )?;
-        index.add_incoming(&[(&next_index, last)]);
+        let mut next: Vec<Operand> = nested.carried.iter().map(|carried| self.get(carried.next)).collect();
+        match nested.control {
+            Control::For { index, end, step, .. } => {
+                next.push(code.binary(Add, self.get(index), self.get(step))?);
+                branch(code.compare(SLT, next[next.len() - 1], self.get(end))?)?;
+            }
+            Control::While(again) => _ = branch(self.get(again))?,
+            Control::If(_) => {
+                header.clear();
+                builder.build_unconditional_branch(after)?;
+            }
+        }
+        header.iter().zip(&next).for_each(|(phi, next)| phi.add_incoming(&[(next, last)]));
 
-        // Blocks are emitted in order, and an inner loop has put its own after this one.
+        // Blocks are emitted in order, and an inner body has put its own after this one.
         after.move_after(last).expect("both blocks are in the function");
         builder.position_at_end(after);
-        for (carried, current) in repeat.carried.iter().zip(currents) {
-            let next = self.get(carried.next);
-            current.add_incoming(&[(&next, last)]);
-            self.phi(carried.result, self.get(carried.initial), before)?.add_incoming(&[(&next, last)]);
+        for (carried, next) in nested.carried.iter().zip(&next) {
+            self.phi(carried.result, self.get(carried.initial), before)?.add_incoming(&[(next, last)]);
         }
         Ok(())
     }

@@ -142,6 +142,12 @@ impl<'ctx> Code<'ctx> {
         }
     }
 
+    /// As [`Self::ordered_ptx`], with one result of any type.
+    pub fn ordered_value(&self, text: String, ty: Type, operands: &[Operand<'ctx>]) -> Built<Operand<'ctx>> {
+        let call = self.inline_ptx(text, &[self.ty(ty)], operands, true, &["convergent", "nounwind"])?;
+        Ok(call.try_as_basic_value().unwrap_basic())
+    }
+
     fn inline_ptx(
         &self,
         text: String,

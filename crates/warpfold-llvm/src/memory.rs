@@ -5,6 +5,9 @@
 
 use std::ops::Range;
 
+use warpfold_ir::kernel::{Action, Atomic, Space};
+use warpfold_ir::scalar::{Op, Type};
+
 use crate::code::{Built, Code, Operand};
 
 /// `[base + offset]` in one of PTX's state spaces.
@@ -70,16 +73,51 @@ impl<'ctx> Code<'ctx> {
         })
     }
 
-    pub fn copy(&self, from: Place<'ctx>, to: Place<'ctx>, bytes: u32, mask: Option<Operand<'ctx>>) -> Built {
+    pub fn copy(
+        &self,
+        from: Place<'ctx>,
+        to: Place<'ctx>,
+        bytes: u32,
+        present: Option<Operand<'ctx>>,
+        mask: Option<Operand<'ctx>>,
+    ) -> Built {
         // What is staged is not read from global memory again, but only 16 bytes can go round L1.
         let cache = if bytes == 16 { "cg" } else { "ca" };
         self.guarded(mask, |operands| {
-            format!(
-                "cp.async.{cache}.shared.global {}, {}, {bytes};",
-                operands.address(to),
-                operands.address(from)
-            )
+            let (to, from) = (operands.address(to), operands.address(from));
+            let present = present.map_or(String::new(), |present| format!(", {}", operands.add(&[present])));
+            format!("cp.async.{cache}.shared.global {to}, {from}, {bytes}{present};")
         })
+    }
+
+    pub fn atomic(
+        &self,
+        atomic: &Atomic,
+        ty: Type,
+        at: Place<'ctx>,
+        operand: Option<Operand<'ctx>>,
+        mask: Option<Operand<'ctx>>,
+    ) -> Built<Operand<'ctx>> {
+        let order = ["relaxed", "acquire", "release", "acq_rel"]
+            [usize::from(atomic.acquires) + 2 * usize::from(atomic.releases)];
+        let scope = if atomic.at.space == Space::Global { "gpu" } else { "cta" };
+        let (how, bits) = (format!("{order}.{scope}.{}", at.space), ty.bits());
+        let mut operands = Operands::after(1);
+        let (guard, at) = (operands.guard(mask), operands.address(at));
+        let value = operand.map_or(String::new(), |operand| operands.add(&[operand]));
+        let access = match atomic.action {
+            Action::Read => format!("ld.{how}.b{bits} $0, {at};"),
+            Action::Write(_) => format!("st.{how}.b{bits} {at}, {value};\n\t{guard}mov.b{bits} $0, {value};"),
+            Action::Update(op, _) => {
+                let kind = match op {
+                    Op::Min | Op::Max if ty.is_signed() => 's',
+                    Op::Min | Op::Max | Op::Add => 'u',
+                    _ => 'b',
+                };
+                format!("atom.{how}.{op}.{kind}{bits} $0, {at}, {value};")
+            }
+        };
+        self.ordered_value(format!("mov.b{bits} $0, 0;\n\t{guard}{access}"), ty, &operands.list)
     }
 
     pub fn prefetch(&self, from: Place<'ctx>, mask: Option<Operand<'ctx>>) -> Built {

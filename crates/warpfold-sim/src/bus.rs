@@ -1,11 +1,16 @@
 //! Carries out one thread's access, and checks it.
 
+use warpfold_ir::scalar::{Op, Scalar};
+
 use crate::error::{Fault, FaultKind, MemoryError, Place, Site};
 use crate::mailbox::Mailbox;
 use crate::memory::Memory;
-use crate::program::Program;
-use crate::race::{Cell, Phase, Stamp};
+use crate::program::{AtomicStep, Program};
+use crate::race::{Cell, History, Kind, Stamp};
 use crate::region::{PAGE_BYTES, Page, Region};
+
+/// After this many trips of waiting loops with nothing written and no block ended, none ever will.
+const MOST_IDLE_TRIPS: u32 = 1 << 16;
 
 /// The bytes of an access, little-endian.
 pub type Data = u128;
@@ -25,8 +30,8 @@ pub struct Bus<'a> {
     pub global: &'a mut Memory,
     /// Of each block of the running cluster.
     pub shared: Vec<Shared>,
-    /// Every phase of the launch so far.
-    pub phases: Vec<Phase>,
+    pub history: History,
+    pub idle_trips: u32,
     /// Whether the running cluster's blocks have waited for each other yet.
     pub peers_started: bool,
 }
@@ -65,7 +70,7 @@ impl Bus<'_> {
         };
         let part = start..start + bytes as usize;
         if let Err(other) =
-            page.cells(start, part.len()).iter_mut().try_for_each(|it| it.read(now, &self.phases))
+            page.cells(start, part.len()).iter_mut().try_for_each(|it| it.read(now, &self.history))
         {
             return Err(self.conflict(now, place, other));
         }
@@ -85,7 +90,7 @@ impl Bus<'_> {
         };
         let part = start..start + bytes as usize;
         if let Err(other) =
-            page.cells(start, part.len()).iter_mut().try_for_each(|it| it.write(now, &self.phases))
+            page.cells(start, part.len()).iter_mut().try_for_each(|it| it.write(now, &self.history))
         {
             return Err(self.conflict(now, place, other));
         }
@@ -94,21 +99,72 @@ impl Bus<'_> {
         Ok(())
     }
 
-    /// A copy's read and write may happen as late as this, so both are dated now.
-    pub fn land_copy(
+    /// Reads the first `present` bytes of an access.
+    pub fn load_part(
         &mut self,
         now: Stamp,
-        from: Place,
-        to: Place,
+        place: Place,
         bytes: u32,
-        data: Data,
-    ) -> Result<(), Box<Fault>> {
-        if self.load(now, from, bytes)? != data {
-            return Err(self.fault(now, FaultKind::CopyInFlight { place: from }));
+        present: u32,
+    ) -> Result<Data, Box<Fault>> {
+        let Place::Global { address } = place else { unreachable!("it was verified") };
+        if present == bytes {
+            return self.load(now, place, bytes);
         }
+        if present > bytes || address % u64::from(bytes) != 0 {
+            return Err(self.fault(now, FaultKind::Misaligned { place, bytes: present }));
+        }
+        (0..present).try_fold(0, |data, byte| {
+            Ok(data | self.load(now, Place::Global { address: address + u64::from(byte) }, 1)? << (8 * byte))
+        })
+    }
+
+    /// Ends a copy into shared memory.
+    pub fn land(&mut self, now: Stamp, to: Place, bytes: u32) {
         let (page, start) = locate(self.global, &mut self.shared, to, bytes).expect("the copy started");
         page.cells(start, bytes as usize).fill(Cell::written(now));
-        Ok(())
+    }
+
+    /// Gives the access's result.
+    pub fn atomic(
+        &mut self,
+        now: Stamp,
+        place: Place,
+        step: &AtomicStep,
+        operand: u64,
+    ) -> Result<u64, Box<Fault>> {
+        let (now, bytes) = (Stamp { kind: Kind::Atomic, ..now }, step.at.bytes);
+        let here = self.history.phases[now.phase as usize];
+        let is_write = matches!(step.operand, Some((None, _)));
+        let found = if is_write { operand } else { self.load(now, place, bytes)? as u64 };
+        if let Some((op, _)) = step.operand {
+            let updated = |op: Op| {
+                op.evaluate(&[found, operand].map(|bits| Scalar::from_bits(step.ty, bits)), true).bits()
+            };
+            let new = op.map_or(operand, updated);
+            self.store(now, place, bytes, new.into())?;
+            if is_write || new != found {
+                self.idle_trips = 0;
+            }
+        }
+        if let Place::Global { address } = place {
+            let signals = &mut self.history.signals;
+            if step.acquires {
+                signals.acquire(now, &here, address);
+            }
+            if is_write {
+                signals.overwrite(address);
+            }
+            if step.releases {
+                signals.release(now, &here, address);
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn note_wait(&mut self, now: Stamp) -> Result<(), Box<Fault>> {
+        self.idle_trips += 1;
+        if self.idle_trips < MOST_IDLE_TRIPS { Ok(()) } else { Err(self.fault(now, FaultKind::Deadlock)) }
     }
 
     pub fn prefetch(&self, now: Stamp, place: Place) -> Result<(), Box<Fault>> {
@@ -126,8 +182,10 @@ impl Bus<'_> {
     #[inline]
     fn note_peer_store(&mut self, now: Stamp, place: Place) -> Result<(), Box<Fault>> {
         let Place::Shared { rank, .. } = place else { return Ok(()) };
-        let (phases, own_rank) =
-            (&self.phases, self.phases[now.phase as usize].block as usize % self.shared.len());
+        let (phases, own_rank) = (
+            &self.history.phases,
+            self.history.phases[now.phase as usize].block as usize % self.shared.len(),
+        );
         let Some(peer) = self.shared.get_mut(rank as usize).filter(|_| rank as usize != own_rank) else {
             return Ok(());
         };
@@ -138,13 +196,13 @@ impl Bus<'_> {
 
     fn conflict(&self, now: Stamp, place: Place, other: Stamp) -> Box<Fault> {
         let race = || FaultKind::Race { place, other: self.site(other) };
-        self.fault(now, if other.in_flight { FaultKind::CopyInFlight { place } } else { race() })
+        self.fault(now, if other.kind == Kind::InFlight { FaultKind::CopyInFlight { place } } else { race() })
     }
 
     fn site(&self, stamp: Stamp) -> Site {
         let (position, instruction) = self.program.describe(stamp.step as usize);
         Site {
-            block: self.phases[stamp.phase as usize].block,
+            block: self.history.phases[stamp.phase as usize].block,
             thread: stamp.thread.into(),
             position,
             instruction,

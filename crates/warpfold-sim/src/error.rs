@@ -61,7 +61,7 @@ pub enum Place {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum FaultKind {
-    #[error("a race at {place}: no barrier separates this from {other}")]
+    #[error("a race at {place}: nothing orders this with {other}")]
     Race { place: Place, other: Site },
     #[error("a stray access of {bytes} bytes at {place}")]
     Stray { place: Place, bytes: u32 },
@@ -85,6 +85,8 @@ pub enum FaultKind {
     Mailbox { rank: i32, mailbox: u64 },
     #[error("a global access before the previous launch is awaited")]
     BeforeAwaitPrevious,
+    #[error("a deadlock: every block that is resident waits, and nothing changes")]
+    Deadlock,
     #[error("a loop's step is not positive, or its index overflows")]
     RunawayLoop,
     #[error("the launch touches more memory than the simulator may hold")]

@@ -1,7 +1,9 @@
 //! Internal to warpfold: runs kernel IR on the CPU and checks it. Use the `warpfold` crate.
 //!
-//! A warp's lanes step together, warps take turns between barriers, and clusters run one after another.
-//! None of that counts as ordering: two accesses race unless the kernel's own barriers separate them.
+//! A warp's lanes step together, and warps take turns between barriers. Clusters run one after another, unless the
+//! kernel has atomic accesses: then a few are resident at a time, and start and take turns in a seeded order.
+//! None of that counts as ordering: two accesses race unless the kernel's own barriers, or a release and an acquire,
+//! separate them.
 
 #![forbid(unsafe_code)]
 
@@ -10,11 +12,13 @@ mod backend;
 mod bus;
 mod cluster;
 mod error;
+mod launch;
 mod mailbox;
 mod memory;
 mod program;
 mod race;
 mod region;
+mod signals;
 mod warp;
 
 pub use backend::Simulator;

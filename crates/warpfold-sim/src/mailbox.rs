@@ -4,7 +4,7 @@ use warpfold_ir::kernel::MAILBOX_BYTES;
 
 use crate::bus::{Bus, Data};
 use crate::error::{Fault, FaultKind, Place};
-use crate::race::Stamp;
+use crate::race::{Kind, Stamp};
 
 /// What one send carries: a word.
 pub const SENT_BYTES: u32 = 4;
@@ -22,7 +22,7 @@ impl Bus<'_> {
         // As a copy that never lands, their memory cannot be touched unnoticed.
         (0..bytes.len() as u32).try_for_each(|number| {
             let place = Place::Shared { rank, offset: (number * MAILBOX_BYTES) as i32 };
-            self.store(Stamp { in_flight: true, ..now }, place, MAILBOX_BYTES, 0)
+            self.store(Stamp { kind: Kind::InFlight, ..now }, place, MAILBOX_BYTES, 0)
         })
     }
 

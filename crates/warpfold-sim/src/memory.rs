@@ -34,6 +34,7 @@ pub struct Memory {
     spare_pages: u64,
     /// The slot and number of each page that the current launch has accessed.
     accessed: Vec<(u64, u64)>,
+    pub(crate) launches: u64,
 }
 
 fn split(address: u64) -> (u64, u64) {
@@ -50,6 +51,7 @@ impl Memory {
             spare_bytes: limits.allocated_bytes.min(1 << (SLOT_BITS - 1)),
             spare_pages: limits.touched_bytes / PAGE_BYTES as u64,
             accessed: Vec::new(),
+            launches: 0,
         }
     }
 
@@ -145,7 +147,8 @@ impl Memory {
     }
 
     /// Ends a launch, which orders its accesses before all later ones.
-    pub(crate) fn forget_accesses(&mut self) {
+    pub(crate) fn end_launch(&mut self) {
+        self.launches += 1;
         for (slot, number) in self.accessed.drain(..) {
             let page = self.regions.get_mut(&slot).and_then(|region| region.pages.get_mut(&number));
             page.expect("nothing is freed during a launch").forget_accesses();

@@ -1,7 +1,7 @@
 //! A kernel in flat form: loops are jumps, and values share registers once they are dead.
 
 use rustc_hash::FxHashMap;
-use warpfold_ir::kernel::{Address, Expr, Inst, Kernel, Loop, Space, Value};
+use warpfold_ir::kernel::{Action, Address, Control, Expr, Inst, Kernel, Nested, Source, Space, Value};
 use warpfold_ir::scalar::{DType, Op, Type};
 use warpfold_ir::target::Target;
 use warpfold_ir::{EntityRef, VerifyError};
@@ -60,6 +60,35 @@ pub struct Counter {
     pub step: Register,
 }
 
+/// What says whether a lane makes a trip.
+#[derive(Clone, Copy)]
+pub enum Test {
+    Always,
+    Never,
+    Holds(Register),
+    Counts(Counter),
+}
+
+/// What the lanes of a warp give each other.
+#[derive(Clone, Copy)]
+pub enum Sharing {
+    Xor(usize),
+    Lane(Register),
+    Vote,
+    Match,
+}
+
+#[derive(Clone, Copy)]
+pub struct AtomicStep {
+    pub result: Register,
+    pub ty: Type,
+    pub at: Access,
+    /// What is written, or with an op what is combined in.
+    pub operand: Option<(Option<Op>, Register)>,
+    pub acquires: bool,
+    pub releases: bool,
+}
+
 pub enum Step {
     Let(Register, Compute),
     /// Copies each second register to the first, all at once, in the lanes that are running.
@@ -69,13 +98,16 @@ pub enum Step {
     Copy {
         from: Access,
         to: Access,
+        present: Option<Register>,
     },
-    AwaitCopies,
+    CommitCopies,
+    AwaitCopies(u32),
+    Atomic(AtomicStep),
     Prefetch(Access),
-    Shuffle {
+    Share {
         result: Register,
         word: Register,
-        distance: usize,
+        how: Sharing,
     },
     OpenMailboxes(Vec<u32>),
     Send {
@@ -91,14 +123,14 @@ pub enum Step {
     },
     Meet(Meeting),
     AwaitPrevious,
-    /// Starts a loop, or jumps to `exit` if no lane makes a trip.
+    /// Starts a nested body, or jumps to `exit` if no lane makes a trip.
     Enter {
-        counter: Counter,
+        test: Test,
         exit: usize,
     },
     /// Ends a trip, and jumps to `body` if any lane makes another.
     Repeat {
-        counter: Counter,
+        test: Test,
         body: usize,
     },
 }
@@ -109,6 +141,7 @@ pub struct Program {
     pub(crate) max_shared_bytes: u32,
     pub(crate) steps: Vec<Step>,
     pub(crate) registers: usize,
+    pub(crate) awaits_previous: bool,
     /// For each step but the exit, the position of its instruction.
     positions: Vec<usize>,
 }
@@ -130,38 +163,25 @@ impl Program {
         let Flattener { mut steps, positions, registers, .. } = flat;
         steps.push(Step::Meet(Meeting::Exit));
         let max_shared_bytes = max_shared_bytes.min(target.max_shared_bytes);
-        Ok(Program { kernel, max_shared_bytes, steps, registers, positions })
+        Ok(Program {
+            awaits_previous: kernel.overlaps_previous(),
+            kernel,
+            max_shared_bytes,
+            steps,
+            registers,
+            positions,
+        })
     }
 
     /// The position and text of a step's instruction.
     pub(crate) fn describe(&self, step: usize) -> (usize, String) {
         let position = self.positions[step];
-        let text = match all_instructions(&self.kernel.body)[position] {
-            Inst::Loop(it) => format!("for {} in {}..{} step {}", it.index, it.start, it.end, it.step),
+        let text = match self.kernel.instructions()[position] {
+            Inst::Nested(nested) => nested.control.to_string(),
             other => format!("{other:?}"),
         };
         (position, text)
     }
-}
-
-fn all_instructions(body: &[Inst]) -> Vec<&Inst> {
-    let mut all = Vec::new();
-    for inst in body {
-        all.push(inst);
-        if let Inst::Loop(repeat) = inst {
-            all.extend(all_instructions(&repeat.body));
-        }
-    }
-    all
-}
-
-/// The values that an instruction reads, anywhere within it.
-fn reads(inst: &Inst) -> Vec<Value> {
-    let mut values = inst.operands();
-    if let Inst::Loop(repeat) = inst {
-        values.extend(repeat.body.iter().flat_map(reads).chain(repeat.carried.iter().map(|it| it.next)));
-    }
-    values
 }
 
 struct Flattener<'a> {
@@ -179,7 +199,7 @@ impl Flattener<'_> {
     fn body(&mut self, body: &[Inst], kept: &[Value]) {
         let mut last_use = FxHashMap::default();
         for (index, inst) in body.iter().enumerate() {
-            for value in reads(inst) {
+            for value in inst.reads() {
                 last_use.entry(value).and_modify(|last| *last = index);
             }
             last_use.extend(inst.results().into_iter().map(|value| (value, index)));
@@ -215,6 +235,7 @@ impl Flattener<'_> {
         let position = self.next_position;
         self.next_position += 1;
         let homes = |values: &[Value]| values.iter().map(|value| self.home(value)).collect();
+        let share = |result, word, how| Step::Share { result: self.home(result), word: self.home(word), how };
         let step = match inst {
             Inst::Let(value, expr) => Step::Let(self.home(value), self.compute(expr)),
             Inst::Load { words, from, bytes, mask } => {
@@ -223,16 +244,37 @@ impl Flattener<'_> {
             Inst::Store { words, to, bytes, mask } => {
                 Step::Store(homes(words), self.access(to, *bytes, mask))
             }
-            Inst::Copy { from, to, bytes, mask } => {
-                Step::Copy { from: self.access(from, *bytes, mask), to: self.access(to, *bytes, mask) }
-            }
-            Inst::AwaitCopies => Step::AwaitCopies,
-            Inst::Prefetch { from, mask } => Step::Prefetch(self.access(from, 1, mask)),
-            Inst::Shuffle { result, word, distance } => Step::Shuffle {
-                result: self.home(result),
-                word: self.home(word),
-                distance: *distance as usize,
+            Inst::Copy { from, to, bytes, present, mask } => Step::Copy {
+                from: self.access(from, *bytes, mask),
+                to: self.access(to, *bytes, mask),
+                present: present.as_ref().map(|present| self.home(present)),
             },
+            Inst::CommitCopies => Step::CommitCopies,
+            Inst::AwaitCopies(pending) => Step::AwaitCopies(*pending),
+            Inst::Atomic(atomic) => {
+                let ty = self.kernel.types[atomic.result];
+                Step::Atomic(AtomicStep {
+                    result: self.home(&atomic.result),
+                    ty,
+                    at: self.access(&atomic.at, ty.bits() / 8, &atomic.mask),
+                    operand: match &atomic.action {
+                        Action::Read => None,
+                        Action::Write(value) => Some((None, self.home(value))),
+                        Action::Update(op, value) => Some((Some(*op), self.home(value))),
+                    },
+                    acquires: atomic.acquires,
+                    releases: atomic.releases,
+                })
+            }
+            Inst::Prefetch { from, mask } => Step::Prefetch(self.access(from, 1, mask)),
+            Inst::Shuffle { result, word, source: Source::Xor(distance) } => {
+                share(result, word, Sharing::Xor(*distance as usize))
+            }
+            Inst::Shuffle { result, word, source: Source::Lane(lane) } => {
+                share(result, word, Sharing::Lane(self.home(lane)))
+            }
+            Inst::Vote { result, test } => share(result, test, Sharing::Vote),
+            Inst::Match { result, word } => share(result, word, Sharing::Match),
             Inst::Barrier => Step::Meet(Meeting::Barrier),
             Inst::ClusterArrive { release } => Step::Meet(Meeting::Arrive { release: *release }),
             Inst::ClusterWait => Step::Meet(Meeting::Wait),
@@ -249,29 +291,48 @@ impl Flattener<'_> {
             }
             Inst::AwaitPrevious => Step::AwaitPrevious,
             Inst::AdmitNext => return,
-            Inst::Loop(repeat) => return self.repeat(position, repeat),
+            Inst::Nested(nested) => return self.nested(position, nested),
         };
         self.emit(position, step);
     }
 
-    fn repeat(&mut self, position: usize, repeat: &Loop) {
-        let Loop { index, start, end, step, carried, body } = repeat;
-        self.define(*index);
+    fn nested(&mut self, position: usize, nested: &Nested) {
+        let Nested { control, carried, body } = nested;
         for it in carried {
             self.homes[it.current.index()] = self.home(&it.result);
         }
-        let (ty, [index, start, end, step]) =
-            (self.kernel.types[*index], [index, start, end, step].map(|it| self.home(it)));
-        let counter = Counter { ty, index, end, step };
-        let initial = carried.iter().map(|it| (self.home(&it.current), self.home(&it.initial)));
-        self.emit(position, Step::Assign(initial.chain([(index, start)]).collect()));
+        let mut initial: Vec<_> =
+            carried.iter().map(|it| (self.home(&it.current), self.home(&it.initial))).collect();
+        let first = match control {
+            Control::For { index, start, end, step } => {
+                self.define(*index);
+                initial.push((self.home(index), self.home(start)));
+                let (ty, [index, end, step]) =
+                    (self.kernel.types[*index], [index, end, step].map(|it| self.home(it)));
+                Test::Counts(Counter { ty, index, end, step })
+            }
+            Control::If(condition) => Test::Holds(self.home(condition)),
+            Control::While(_) => Test::Always,
+        };
+        self.emit(position, Step::Assign(initial));
         let entry = self.steps.len();
-        self.emit(position, Step::Enter { counter, exit: entry });
-        self.body(body, &carried.iter().map(|it| it.next).collect::<Vec<Value>>());
-        let next = carried.iter().map(|it| (self.home(&it.current), self.home(&it.next)));
-        self.emit(position, Step::Assign(next.collect()));
-        self.emit(position, Step::Repeat { counter, body: entry + 1 });
-        self.steps[entry] = Step::Enter { counter, exit: self.steps.len() };
+        self.emit(position, Step::Enter { test: first, exit: entry });
+        self.body(body, &nested.exit_operands().collect::<Vec<Value>>());
+        let mut next: Vec<_> =
+            carried.iter().map(|it| (self.home(&it.current), self.home(&it.next))).collect();
+        let again = match control {
+            Control::For { .. } => first,
+            Control::If(_) => Test::Never,
+            // The test may be a carried value, which is about to be replaced.
+            Control::While(again) => {
+                next.push((self.registers, self.home(again)));
+                self.registers += 1;
+                Test::Holds(self.registers - 1)
+            }
+        };
+        self.emit(position, Step::Assign(next));
+        self.emit(position, Step::Repeat { test: again, body: entry + 1 });
+        self.steps[entry] = Step::Enter { test: first, exit: self.steps.len() };
     }
 
     fn access(&self, address: &Address, bytes: u32, mask: &Option<Value>) -> Access {

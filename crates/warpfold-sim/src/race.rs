@@ -1,6 +1,8 @@
 //! Decides whether two accesses are ordered, and remembers enough past ones to find any that are not.
 
-/// A stretch of one block's run between two of its barriers. All its threads share it.
+use crate::signals::Signals;
+
+/// A stretch of one block's run with no barrier and no atomic access inside it. All its threads share it.
 #[derive(Clone, Copy, Default)]
 pub struct Phase {
     pub block: u32,
@@ -20,15 +22,34 @@ pub struct Stamp {
     pub phase: u32,
     pub step: u32,
     pub thread: u16,
-    /// Whether it is a copy that has not landed.
-    pub in_flight: bool,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Plain,
+    Atomic,
+    /// A copy that has not landed.
+    InFlight,
+}
+
+/// All that orders the accesses of a launch so far.
+#[derive(Default)]
+pub struct History {
+    pub phases: Vec<Phase>,
+    pub signals: Signals,
 }
 
 impl Stamp {
+    #[inline]
+    fn races(self, now: Stamp, history: &History) -> bool {
+        (self.kind, now.kind) != (Kind::Atomic, Kind::Atomic) && self.unordered(now, history).is_some()
+    }
+
     /// `None` if this comes before `now`. Otherwise a rank that is higher the longer it stays unordered.
     #[inline]
-    fn unordered(self, now: Stamp, phases: &[Phase]) -> Option<(u8, u64)> {
-        let (then, here) = (&phases[self.phase as usize], &phases[now.phase as usize]);
+    fn unordered(self, now: Stamp, history: &History) -> Option<(u8, u64)> {
+        let (then, here) = (&history.phases[self.phase as usize], &history.phases[now.phase as usize]);
         let distance = match () {
             _ if then.cluster != here.cluster => 2,
             _ if then.arrivals < here.acquired => return None,
@@ -36,7 +57,7 @@ impl Stamp {
             _ if then.barriers < here.barriers || self.thread == now.thread => return None,
             _ => 0,
         };
-        Some((distance, then.arrivals))
+        (!history.signals.order(self, then, now, here)).then_some((distance, then.arrivals))
     }
 }
 
@@ -51,20 +72,18 @@ pub struct Cell {
 impl Cell {
     /// Records a read, or gives the access that it conflicts with.
     #[inline]
-    pub fn read(&mut self, now: Stamp, phases: &[Phase]) -> Result<(), Stamp> {
-        self.follows_write(now, phases)?;
-        let [latest, earlier] = self.reads.map(|read| read.and_then(|read| read.unordered(now, phases)));
+    pub fn read(&mut self, now: Stamp, history: &History) -> Result<(), Stamp> {
+        self.follows_write(now, history)?;
+        let [latest, earlier] = self.reads.map(|read| read.and_then(|read| read.unordered(now, history)));
         self.reads = [Some(now), if latest > earlier { self.reads[0] } else { earlier.and(self.reads[1]) }];
         Ok(())
     }
 
     /// Records a write, or gives the access that it conflicts with.
     #[inline]
-    pub fn write(&mut self, now: Stamp, phases: &[Phase]) -> Result<(), Stamp> {
-        self.follows_write(now, phases)?;
-        if let Some(read) =
-            self.reads.into_iter().flatten().find(|read| read.unordered(now, phases).is_some())
-        {
+    pub fn write(&mut self, now: Stamp, history: &History) -> Result<(), Stamp> {
+        self.follows_write(now, history)?;
+        if let Some(read) = self.reads.into_iter().flatten().find(|read| read.races(now, history)) {
             return Err(read);
         }
         *self = Cell::written(now);
@@ -76,9 +95,9 @@ impl Cell {
     }
 
     #[inline]
-    fn follows_write(&self, now: Stamp, phases: &[Phase]) -> Result<(), Stamp> {
+    fn follows_write(&self, now: Stamp, history: &History) -> Result<(), Stamp> {
         self.write
-            .filter(|write| write.in_flight || write.unordered(now, phases).is_some())
+            .filter(|write| write.kind == Kind::InFlight || write.races(now, history))
             .map_or(Ok(()), Err)
     }
 }

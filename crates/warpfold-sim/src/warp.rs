@@ -1,12 +1,12 @@
-//! Steps one warp until its block must meet.
+//! Steps one warp until its block must meet, or other blocks may go first.
 
 use warpfold_ir::scalar::Scalar;
 
 use crate::alu::{self, LANES, Lanes, each};
 use crate::bus::{Bus, Data};
 use crate::error::{Fault, FaultKind, Place};
-use crate::program::{Access, Bank, Compute, Counter, Meeting, Step};
-use crate::race::Stamp;
+use crate::program::{Access, AtomicStep, Bank, Compute, Counter, Meeting, Sharing, Step, Test};
+use crate::race::{Kind, Stamp};
 
 const ALL_LANES: u32 = u32::MAX;
 
@@ -17,6 +17,9 @@ struct PendingCopy {
     to: Place,
     bytes: u32,
     data: Data,
+    present: u32,
+    /// How many groups its lane had committed when it started.
+    group: u32,
 }
 
 /// What a warp knows of its block.
@@ -36,6 +39,8 @@ pub struct Warp {
     active: u32,
     outer: Vec<u32>,
     copies: Vec<PendingCopy>,
+    /// How many groups each lane has committed.
+    groups: [u32; LANES],
     may_access_global: bool,
 }
 
@@ -52,6 +57,7 @@ impl Warp {
             active: ALL_LANES,
             outer: Vec::new(),
             copies: Vec::new(),
+            groups: [0; LANES],
             may_access_global: true,
         }
     }
@@ -65,11 +71,12 @@ impl Warp {
     /// The access that a lane would make now.
     pub fn stamp(&self, seat: Seat, lane: usize) -> Stamp {
         let thread = (self.first_thread + lane) as u16;
-        Stamp { phase: seat.phase, step: self.step as u32, thread, in_flight: false }
+        Stamp { phase: seat.phase, step: self.step as u32, thread, kind: Kind::Plain }
     }
 
-    /// Runs up to the next meeting, and stays at it.
-    pub fn run(&mut self, bus: &mut Bus, seat: Seat) -> Result<Meeting, Box<Fault>> {
+    /// Runs up to the next meeting, and stays at it. It stops short after each atomic access, and each trip that may
+    /// be a wait.
+    pub fn run(&mut self, bus: &mut Bus, seat: Seat) -> Result<Option<Meeting>, Box<Fault>> {
         let program = bus.program;
         loop {
             match &program.steps[self.step] {
@@ -80,30 +87,41 @@ impl Warp {
                         lanes_of(self.active).for_each(|lane| self.registers[to][lane] = value[lane]);
                     }
                 }
-                Step::Shuffle { result, word, distance } => {
+                Step::Share { result, word, how } => {
                     self.require_all_lanes(bus, seat, FaultKind::DivergentShuffle)?;
-                    self.registers[*result] = each(|lane| self.registers[*word][lane ^ distance]);
+                    self.registers[*result] = self.share(&self.registers[*word], *how);
+                }
+                Step::Atomic(atomic) => {
+                    self.atomic(bus, seat, atomic)?;
+                    self.step += 1;
+                    return Ok(None);
                 }
                 Step::Meet(meeting) => {
                     self.require_all_lanes(bus, seat, FaultKind::DivergentBarrier)?;
-                    return Ok(*meeting);
+                    return Ok(Some(*meeting));
                 }
                 Step::AwaitPrevious => self.may_access_global = true,
-                Step::Enter { counter, exit } => {
-                    let entering = self.lanes_with_trips(counter);
+                Step::Enter { test, exit } => {
+                    let entering = self.lanes_with_trips(test);
                     if entering == 0 {
                         self.step = *exit;
                         continue;
                     }
                     self.outer.push(std::mem::replace(&mut self.active, entering));
                 }
-                Step::Repeat { counter, body } => {
-                    self.advance(counter)
-                        .map_err(|lane| bus.fault(self.stamp(seat, lane), FaultKind::RunawayLoop))?;
-                    self.active = self.lanes_with_trips(counter);
+                Step::Repeat { test, body } => {
+                    if let Test::Counts(counter) = test {
+                        self.advance(counter)
+                            .map_err(|lane| bus.fault(self.stamp(seat, lane), FaultKind::RunawayLoop))?;
+                    }
+                    self.active = self.lanes_with_trips(test);
                     if self.active != 0 {
+                        let here = self.stamp(seat, self.active.trailing_zeros() as usize);
                         self.step = *body;
-                        continue;
+                        match test {
+                            Test::Counts(_) => continue,
+                            _ => return bus.note_wait(here).map(|()| None),
+                        }
                     }
                     self.active = self.outer.pop().expect("the loop was entered");
                 }
@@ -137,12 +155,9 @@ impl Warp {
                     let [mailbox, parity] = [mailbox, parity].map(|&it| self.registers[it][0]);
                     bus.receive(self.stamp(seat, 0), seat.rank, mailbox, parity, *next)?;
                 }
-                Step::Copy { from, to } => self.start_copies(bus, seat, from, to)?,
-                Step::AwaitCopies => {
-                    for PendingCopy { lane, from, to, bytes, data } in std::mem::take(&mut self.copies) {
-                        bus.land_copy(self.stamp(seat, lane), from, to, bytes, data)?;
-                    }
-                }
+                Step::Copy { from, to, present } => self.start_copies(bus, seat, from, to, *present)?,
+                Step::CommitCopies => lanes_of(self.active).for_each(|lane| self.groups[lane] += 1),
+                Step::AwaitCopies(pending) => self.land_copies(bus, seat, *pending)?,
                 Step::Prefetch(from) => {
                     for lane in lanes_of(self.unmasked(from)) {
                         bus.prefetch(self.stamp(seat, lane), self.place(seat, from, lane))?;
@@ -191,10 +206,37 @@ impl Warp {
         Scalar::from_bits(counter.ty, self.registers[register][lane]).as_int()
     }
 
-    fn lanes_with_trips(&self, counter: &Counter) -> u32 {
-        let has_trip =
-            |&lane: &usize| self.count(counter, counter.index, lane) < self.count(counter, counter.end, lane);
+    fn lanes_with_trips(&self, test: &Test) -> u32 {
+        let has_trip = |&lane: &usize| match test {
+            Test::Always => true,
+            Test::Never => false,
+            Test::Holds(condition) => self.registers[*condition][lane] != 0,
+            Test::Counts(it) => self.count(it, it.index, lane) < self.count(it, it.end, lane),
+        };
         lanes_of(self.active).filter(has_trip).map(|lane| 1 << lane).sum()
+    }
+
+    fn share(&self, words: &Lanes, how: Sharing) -> Lanes {
+        let lanes_where = |test: &dyn Fn(u64) -> bool| {
+            words.iter().rfold(0, |bits, &word| bits << 1 | u64::from(test(word)))
+        };
+        each(|lane| match how {
+            Sharing::Xor(distance) => words[lane ^ distance],
+            Sharing::Lane(index) => words[self.registers[index][lane] as usize % LANES],
+            Sharing::Vote => lanes_where(&|word| word != 0),
+            Sharing::Match => lanes_where(&|word| word == words[lane]),
+        })
+    }
+
+    fn atomic(&mut self, bus: &mut Bus, seat: Seat, atomic: &AtomicStep) -> Result<(), Box<Fault>> {
+        let mut results = [0; LANES];
+        for lane in lanes_of(self.accessing(bus, seat, &atomic.at)?) {
+            let operand = atomic.operand.map_or(0, |(_, operand)| self.registers[operand][lane]);
+            results[lane] =
+                bus.atomic(self.stamp(seat, lane), self.place(seat, &atomic.at, lane), atomic, operand)?;
+        }
+        self.registers[atomic.result] = results;
+        Ok(())
     }
 
     /// Steps a loop's index, or gives a lane that cannot.
@@ -245,13 +287,31 @@ impl Warp {
         seat: Seat,
         from: &Access,
         to: &Access,
+        present: Option<usize>,
     ) -> Result<(), Box<Fault>> {
         for lane in lanes_of(self.accessing(bus, seat, from)?) {
             let (now, bytes) = (self.stamp(seat, lane), from.bytes);
+            let present = present.map_or(bytes, |present| self.registers[present][lane] as u32);
             let (from, to) = (self.place(seat, from, lane), self.place(seat, to, lane));
-            let data = bus.load(now, from, bytes)?;
-            bus.store(Stamp { in_flight: true, ..now }, to, bytes, data)?;
-            self.copies.push(PendingCopy { lane, from, to, bytes, data });
+            let data = bus.load_part(now, from, bytes, present)?;
+            bus.store(Stamp { kind: Kind::InFlight, ..now }, to, bytes, data)?;
+            self.copies.push(PendingCopy { lane, from, to, bytes, data, present, group: self.groups[lane] });
+        }
+        Ok(())
+    }
+
+    fn land_copies(&mut self, bus: &mut Bus, seat: Seat, pending: u32) -> Result<(), Box<Fault>> {
+        let is_due = |copy: &mut PendingCopy| {
+            self.active >> copy.lane & 1 == 1 && copy.group + pending < self.groups[copy.lane]
+        };
+        let due: Vec<PendingCopy> = self.copies.extract_if(.., is_due).collect();
+        for PendingCopy { lane, from, to, bytes, data, present, .. } in due {
+            let now = self.stamp(seat, lane);
+            // Its read and its write may happen as late as this, so both are dated now.
+            if bus.load_part(now, from, bytes, present)? != data {
+                return Err(bus.fault(now, FaultKind::CopyInFlight { place: from }));
+            }
+            bus.land(now, to, bytes);
         }
         Ok(())
     }

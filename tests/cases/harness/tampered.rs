@@ -48,8 +48,8 @@ pub fn last_block_only() -> Device {
 pub fn walk(body: &mut Vec<Inst>, keep: &mut impl FnMut(&mut Inst) -> bool) {
     body.retain_mut(|inst| {
         let is_kept = keep(inst);
-        if let Inst::Loop(repeat) = inst {
-            walk(&mut repeat.body, keep);
+        if let Inst::Nested(nested) = inst {
+            walk(&mut nested.body, keep);
         }
         is_kept
     });

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::kernel::{Address, Carried, Expr, Inst, Loop, Value, Values};
+use warpfold_ir::kernel::{Address, Carried, Control, Expr, Inst, Nested, Value, Values};
 use warpfold_ir::plan::Argument;
 use warpfold_ir::scalar::{Op, Scalar, Type};
 
@@ -144,7 +144,11 @@ impl Builder {
             })
             .collect();
         let [start, end, step] = open.range;
-        self.push(Inst::Loop(Loop { index: open.index, start, end, step, carried, body }));
+        self.push(Inst::Nested(Nested {
+            control: Control::For { index: open.index, start, end, step },
+            carried,
+            body,
+        }));
         results
     }
 
@@ -160,7 +164,7 @@ impl Builder {
 fn remove_dead(body: &mut Vec<Inst>, used: &mut [bool]) {
     body.reverse();
     body.retain_mut(|inst| {
-        if let Inst::Loop(repeat) = inst {
+        if let Inst::Nested(repeat) = inst {
             repeat.carried.iter().for_each(|carried| used[carried.next.index()] = true);
             remove_dead(&mut repeat.body, used);
         }

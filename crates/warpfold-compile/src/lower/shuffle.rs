@@ -45,7 +45,11 @@ impl Lowering<'_> {
         let dtype = self.code.types[value].dtype();
         let words = self.code.encode(dtype, &[value]).into_iter().map(|word| {
             let result = self.code.fresh(Type::U32);
-            self.code.push(Inst::Shuffle { result, word, distance });
+            self.code.push(Inst::Shuffle {
+                result,
+                word,
+                source: warpfold_ir::kernel::Source::Xor(distance),
+            });
             result
         });
         let words: Values = words.collect();

@@ -35,7 +35,7 @@ impl Lowering<'_> {
             for Slot { load, piece, bytes, address, .. } in direct {
                 let (from, mask) =
                     this.address(this.problem.operand(Port::Load(load)), &piece.start, &0.into());
-                this.code.push(Inst::Copy { from, to: address, bytes, mask });
+                this.code.push(Inst::Copy { from, to: address, bytes, present: None, mask });
             }
             let loaded: Vec<_> = indirect.iter().map(|slot| this.fetch(slot.load, &slot.piece)).collect();
             for (slot, words) in indirect.iter().zip(loaded) {
@@ -47,7 +47,8 @@ impl Lowering<'_> {
 
     pub fn await_copies(&mut self) {
         if self.problem.setting.target.has_async_copy() {
-            self.code.push(Inst::AwaitCopies);
+            self.code.push(Inst::CommitCopies);
+            self.code.push(Inst::AwaitCopies(0));
         }
     }
 

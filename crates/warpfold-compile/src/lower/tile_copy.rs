@@ -179,7 +179,7 @@ impl Lowering<'_> {
         let inwards = matches!(copy.port, Port::Load(_));
         let (from, to) = if inwards { (global, shared) } else { (shared, global) };
         if inwards && bytes >= 4 && self.problem.setting.target.has_async_copy() {
-            return self.code.push(Inst::Copy { from, to, bytes, mask });
+            return self.code.push(Inst::Copy { from, to, bytes, present: None, mask });
         }
         let words = self.code.load(from, bytes, mask);
         self.code.store(to, bytes, &words, mask);

@@ -1,8 +1,9 @@
 //! What one thread does, with explicit shuffles and barriers and no reduce instruction.
 //!
-//! Values are assigned once. One that is defined in a loop's body is seen only there. Grids and blocks
+//! Values are assigned once. One that is defined in a nested body is seen only there. Grids and blocks
 //! have one dimension, and a warp is 32 consecutive threads.
 
+mod control;
 mod print;
 mod verify;
 
@@ -10,6 +11,7 @@ use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+pub use self::control::{Carried, Control, Nested};
 use crate::scalar::{DType, Op, Scalar, Type};
 
 /// The threads of a warp.
@@ -94,35 +96,38 @@ pub struct Address {
     pub offset: i32,
 }
 
-/// A value that passes from one trip of a loop to the next.
+/// Whose word a lane takes in a shuffle.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Carried {
-    /// Defined in the body: `initial` on the first trip, and the last trip's `next` after that.
-    pub current: Value,
-    /// From before the loop.
-    pub initial: Value,
-    /// From the body, or from before the loop.
-    pub next: Value,
-    /// Defined after the loop: the last `next`, or `initial` where there was no trip.
-    pub result: Value,
+pub enum Source {
+    /// The lane whose index is its own xor this.
+    Xor(u32),
+    /// The lane whose index is this `I32`, modulo [`WARP`].
+    Lane(Value),
 }
 
-/// `index = start; while index < end { body; index += step }`, in `I32` or `I64`, with no overflow.
-/// Threads may make different numbers of trips, unless the body has a shuffle or a barrier.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Loop {
-    /// Defined in the body.
-    pub index: Value,
-    /// The first index.
-    pub start: Value,
-    /// The bound.
-    pub end: Value,
-    /// Positive.
-    pub step: Value,
-    /// What passes between trips. All are updated at once.
-    pub carried: Vec<Carried>,
-    /// One trip.
-    pub body: Vec<Inst>,
+/// What an atomic access does to an integer of 32 or 64 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    /// Gives it.
+    Read,
+    /// Replaces it, and gives the new value.
+    Write(Value),
+    /// Combines it with a value by `Add`, `Min`, `Max`, `And`, `Or` or `Xor`, and gives what it was.
+    Update(Op, Value),
+}
+
+/// An access that does not race with others of its kind. A masked one gives zero.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Atomic {
+    pub result: Value,
+    pub action: Action,
+    pub at: Address,
+    /// Whether the thread goes on to see all that came before a releasing write whose value it reads, or whose
+    /// value has only been updated since. Only in global memory.
+    pub acquires: bool,
+    pub releases: bool,
+    pub mask: Option<Value>,
 }
 
 /// One step of a thread.
@@ -140,15 +145,23 @@ pub enum Inst {
     /// Writes `words`.
     Store { words: Values, to: Address, bytes: u32, mask: Option<Value> },
     /// Starts copying 4, 8 or 16 bytes from global to shared memory, on a target with
-    /// [`crate::target::Target::has_async_copy`]. They land by this thread's next `AwaitCopies`.
-    Copy { from: Address, to: Address, bytes: u32, mask: Option<Value> },
-    /// Waits for all of this thread's copies.
-    AwaitCopies,
+    /// [`crate::target::Target::has_async_copy`]. If the `I32` `present` is given, only that many are read, and the
+    /// rest are zeros.
+    Copy { from: Address, to: Address, bytes: u32, present: Option<Value>, mask: Option<Value> },
+    /// Makes a group of the thread's copies since the last group, even if there are none.
+    CommitCopies,
+    /// Waits until all of the thread's groups have landed, but for this many of the newest.
+    AwaitCopies(u32),
     /// Asks for the global memory at a valid address to be brought into L2.
     Prefetch { from: Address, mask: Option<Value> },
-    /// Defines `result` as the `U32` `word` of the lane whose index is this lane's xor `distance`.
-    /// The whole warp takes part.
-    Shuffle { result: Value, word: Value, distance: u32 },
+    /// Defines `result` as another lane's `U32` `word`. The whole warp takes part.
+    Shuffle { result: Value, word: Value, source: Source },
+    /// Defines a `U32` with a bit for each lane whose `test` holds. The whole warp takes part.
+    Vote { result: Value, test: Value },
+    /// Defines a `U32` with a bit for each lane whose `U32` `word` is this lane's. The whole warp takes part.
+    Match { result: Value, word: Value },
+    /// Reads or changes an integer that other threads may be using.
+    Atomic(Atomic),
     /// Waits for the whole block, and orders its memory accesses.
     Barrier,
     /// The first half of a barrier of the whole cluster. With `release`, this thread's earlier
@@ -171,8 +184,8 @@ pub enum Inst {
     AwaitPrevious,
     /// Lets the stream's next launch start early (`griddepcontrol.launch_dependents`), on the same targets.
     AdmitNext,
-    /// Repeats.
-    Loop(Loop),
+    /// A loop or a branch.
+    Nested(Nested),
 }
 
 impl Kernel {
@@ -185,6 +198,13 @@ impl Kernel {
             .iter()
             .map(|ty| ty.dtype().bytes())
             .fold(0, |end, bytes| end.next_multiple_of(bytes) + bytes)
+    }
+
+    /// Every instruction, those of a nested body after the one that holds them.
+    pub fn instructions(&self) -> Vec<&Inst> {
+        let mut all = Vec::new();
+        control::flatten(&self.body, &mut all);
+        all
     }
 
     /// Whether it waits for the previous launch itself, and so may be launched before that has ended.
@@ -229,7 +249,7 @@ impl Expr {
 }
 
 impl Inst {
-    /// The values that it reads. For a loop these are the ones read before its first trip.
+    /// The values that it reads. For a nested body these are the ones read before it is entered.
     pub fn operands(&self) -> Vec<Value> {
         let access = |addresses: &[&Address], mask: &Option<Value>| {
             addresses.iter().map(|address| address.base).chain(*mask).collect::<Vec<Value>>()
@@ -238,16 +258,25 @@ impl Inst {
             Inst::Let(_, expr) => expr.operands().to_vec(),
             Inst::Load { from, mask, .. } | Inst::Prefetch { from, mask } => access(&[from], mask),
             Inst::Store { words, to, mask, .. } => [&access(&[to], mask), &words[..]].concat(),
-            Inst::Copy { from, to, mask, .. } => access(&[from, to], mask),
+            Inst::Copy { from, to, present, mask, .. } => {
+                [&access(&[from, to], mask), present.as_slice()].concat()
+            }
+            Inst::Atomic(Atomic { action: Action::Read, at, mask, .. }) => access(&[at], mask),
+            Inst::Atomic(Atomic {
+                action: Action::Write(value) | Action::Update(_, value),
+                at,
+                mask,
+                ..
+            }) => [access(&[at], mask), vec![*value]].concat(),
             Inst::Send { word, rank, to, mailbox, mask } => {
                 [access(&[to], mask), vec![*word, *rank, *mailbox]].concat()
             }
             Inst::Receive { mailbox, parity, .. } => vec![*mailbox, *parity],
-            Inst::Shuffle { word, .. } => vec![*word],
-            Inst::Loop(Loop { start, end, step, carried, .. }) => [*start, *end, *step]
-                .into_iter()
-                .chain(carried.iter().map(|carried| carried.initial))
-                .collect(),
+            Inst::Shuffle { word, source: Source::Lane(lane), .. } => vec![*word, *lane],
+            Inst::Shuffle { word, .. } | Inst::Match { word, .. } | Inst::Vote { test: word, .. } => {
+                vec![*word]
+            }
+            Inst::Nested(nested) => nested.entry_operands().collect(),
             _ => Vec::new(),
         }
     }
@@ -255,9 +284,13 @@ impl Inst {
     /// The values that it defines for the instructions after it.
     pub fn results(&self) -> Values {
         match self {
-            Inst::Let(result, _) | Inst::Shuffle { result, .. } => Values::from_slice(&[*result]),
+            Inst::Let(result, _)
+            | Inst::Shuffle { result, .. }
+            | Inst::Vote { result, .. }
+            | Inst::Match { result, .. }
+            | Inst::Atomic(Atomic { result, .. }) => Values::from_slice(&[*result]),
             Inst::Load { words, .. } => words.clone(),
-            Inst::Loop(repeat) => repeat.carried.iter().map(|carried| carried.result).collect(),
+            Inst::Nested(nested) => nested.carried.iter().map(|carried| carried.result).collect(),
             _ => Values::new(),
         }
     }

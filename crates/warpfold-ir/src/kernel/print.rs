@@ -26,27 +26,28 @@ impl Kernel {
                 Inst::Store { words, to, bytes, mask } => {
                     format!("store.{bytes} {to} = {words:?}{}", when(mask))
                 }
-                Inst::Copy { from, to, bytes, mask } => format!("copy.{bytes} {to} = {from}{}", when(mask)),
+                Inst::Copy { from, to, bytes, present, mask } => {
+                    let part = present.map(|present| format!(" of which {present}")).unwrap_or_default();
+                    format!("copy.{bytes}{part} {to} = {from}{}", when(mask))
+                }
                 Inst::Send { word, rank, to, mailbox, mask } => {
                     format!("send {to} of rank {rank} = {word} by mailbox {mailbox}{}", when(mask))
                 }
                 Inst::Prefetch { from, mask } => format!("prefetch {from}{}", when(mask)),
-                Inst::Shuffle { result, word, distance } => {
-                    format!("{result} = shuffle {word} xor {distance}")
-                }
-                Inst::Loop(it) => format!("for {} in {}..{} step {}", it.index, it.start, it.end, it.step),
+                Inst::Shuffle { result, word, source } => format!("{result} = shuffle {word} {source:?}"),
+                Inst::Nested(nested) => nested.control.to_string(),
                 other => format!("{other:?}"),
             };
             writeln!(f, "{indent}{line}")?;
-            if let Inst::Loop(repeat) = inst {
-                for it in &repeat.carried {
+            if let Inst::Nested(nested) = inst {
+                for it in &nested.carried {
                     writeln!(
                         f,
                         "{indent}  carry {} from {} by {} to {}",
                         it.current, it.initial, it.next, it.result
                     )?;
                 }
-                self.print_body(f, &repeat.body, depth + 1)?;
+                self.print_body(f, &nested.body, depth + 1)?;
             }
         }
         Ok(())

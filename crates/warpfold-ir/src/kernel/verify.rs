@@ -7,8 +7,8 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Address, Expr, Inst, Kernel, Loop, Space, Value, WARP};
-use crate::scalar::Type;
+use super::{Action, Address, Atomic, Control, Expr, Inst, Kernel, Nested, Source, Space, Value, WARP};
+use crate::scalar::{Op, Type};
 use crate::target::Target;
 use crate::{VerifyError, ensure};
 
@@ -49,8 +49,8 @@ impl Verifier<'_> {
     fn body(&mut self, body: &[Inst]) -> Result<(), VerifyError> {
         for inst in body {
             self.read(inst.operands())?;
-            if let Inst::Loop(repeat) = inst {
-                self.enter(repeat)?;
+            if let Inst::Nested(nested) = inst {
+                self.enter(nested)?;
             }
             self.define(inst.results())?;
             ensure!(self.is_well_typed(inst), "the operands do not suit {inst:?}");
@@ -59,12 +59,11 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn enter(&mut self, repeat: &Loop) -> Result<(), VerifyError> {
-        let header: Vec<Value> = repeat.carried.iter().map(|it| it.current).chain([repeat.index]).collect();
-        self.define(header.iter().copied())?;
-        self.body(&repeat.body)?;
-        self.read(repeat.carried.iter().map(|it| it.next))?;
-        for value in repeat.body.iter().flat_map(Inst::results).chain(header) {
+    fn enter(&mut self, nested: &Nested) -> Result<(), VerifyError> {
+        self.define(nested.header())?;
+        self.body(&nested.body)?;
+        self.read(nested.exit_operands())?;
+        for value in nested.body.iter().flat_map(Inst::results).chain(nested.header()) {
             self.lives[value.index()] = Life::Ended;
         }
         Ok(())
@@ -107,8 +106,9 @@ impl Verifier<'_> {
             }
             Inst::Load { words, from, bytes, mask } => access(from, *bytes, mask) && fills(words, *bytes),
             Inst::Store { words, to, bytes, mask } => access(to, *bytes, mask) && fills(words, *bytes),
-            Inst::Copy { from, to, bytes, mask } => {
-                let inwards = (from.space, to.space) == (Space::Global, Space::Shared);
+            Inst::Copy { from, to, bytes, present, mask } => {
+                let inwards = (from.space, to.space) == (Space::Global, Space::Shared)
+                    && all(present.as_slice(), Type::I32);
                 inwards && *bytes >= 4 && access(from, *bytes, mask) && access(to, *bytes, mask)
             }
             Inst::Send { word, rank, to, mailbox, mask } => {
@@ -119,10 +119,33 @@ impl Verifier<'_> {
             }
             Inst::Receive { mailbox, parity, .. } => all(&[*mailbox, *parity], Type::I32),
             Inst::Prefetch { from, mask } => from.space == Space::Global && access(from, 1, mask),
-            Inst::Shuffle { result, word, distance } => all(&[*result, *word], Type::U32) && *distance < WARP,
-            Inst::Loop(Loop { index, start, end, step, carried, .. }) => {
-                let counts = types[*index].is_signed() && all(&[*start, *end, *step], types[*index]);
-                counts && carried.iter().all(|it| all(&[it.initial, it.next, it.result], types[it.current]))
+            Inst::Shuffle { result, word, source } => {
+                let exists = match *source {
+                    Source::Xor(distance) => distance < WARP,
+                    Source::Lane(lane) => all(&[lane], Type::I32),
+                };
+                exists && all(&[*result, *word], Type::U32)
+            }
+            Inst::Vote { result, test } => all(&[*result], Type::U32) && all(&[*test], Type::Bool),
+            Inst::Match { result, word } => all(&[*result, *word], Type::U32),
+            Inst::Atomic(Atomic { result, action, at, acquires, releases, mask }) => {
+                let ty = types[*result];
+                let suits = match *action {
+                    Action::Read => !releases,
+                    Action::Write(value) => !acquires && all(&[value], ty),
+                    Action::Update(op, value) => op.is_reducing() && op != Op::Mul && all(&[value], ty),
+                };
+                let can_order = at.space == Space::Global || !(*acquires || *releases);
+                suits && can_order && ty.is_integer() && access(at, 4, mask)
+            }
+            Inst::Nested(Nested { control, carried, .. }) => {
+                let decides = match *control {
+                    Control::For { index, start, end, step } => {
+                        types[index].is_signed() && all(&[start, end, step], types[index])
+                    }
+                    Control::If(test) | Control::While(test) => all(&[test], Type::Bool),
+                };
+                decides && carried.iter().all(|it| all(&[it.initial, it.next, it.result], types[it.current]))
             }
             _ => true,
         }
@@ -131,7 +154,7 @@ impl Verifier<'_> {
     fn is_supported(&self, inst: &Inst) -> bool {
         match inst {
             Inst::Let(_, Expr::Paired(..)) => self.target.has_packed_extrema(),
-            Inst::Copy { .. } | Inst::AwaitCopies => self.target.has_async_copy(),
+            Inst::Copy { .. } | Inst::CommitCopies | Inst::AwaitCopies(_) => self.target.has_async_copy(),
             Inst::ClusterArrive { .. }
             | Inst::ClusterWait
             | Inst::OpenMailboxes(_)

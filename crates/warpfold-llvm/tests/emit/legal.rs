@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use warpfold_ir::kernel::{Address, Expr, Inst, Kernel, Space};
+use warpfold_ir::kernel::{Action, Address, Atomic, Control, Expr, Inst, Kernel, Source, Space};
 use warpfold_ir::scalar::{DType, Op, Type};
 use warpfold_ir::target::Target;
 
@@ -62,7 +62,9 @@ fn every_function_in_every_form() {
 #[test]
 fn every_instruction() {
     for target in &Target::ALL {
-        for family in [parameters, packing, accesses, mailboxes, loops, synchronisation, relaxed_arrival] {
+        for family in
+            [parameters, packing, accesses, mailboxes, loops, atomics, synchronisation, relaxed_arrival]
+        {
             let mut sketch = Sketch::new();
             family(&mut sketch, target);
             assemble(&sketch.kernel, target);
@@ -111,8 +113,14 @@ fn accesses(sketch: &mut Sketch, target: &Target) {
             }
             sketch.push(Inst::Prefetch { from: global, mask });
             if target.has_async_copy() && bytes >= 4 {
-                sketch.push(Inst::Copy { from: global, to: shared, bytes, mask });
-                sketch.push(Inst::AwaitCopies);
+                let copy = |present| Inst::Copy { from: global, to: shared, bytes, present, mask };
+                let present = sketch.unknown(Type::I32);
+                sketch.kernel.body.extend([
+                    copy(None),
+                    copy(Some(present)),
+                    Inst::CommitCopies,
+                    Inst::AwaitCopies(1),
+                ]);
             }
         }
     }
@@ -143,7 +151,35 @@ fn loops(sketch: &mut Sketch, _: &Target) {
             })
         });
         let unchanged = sketch.repeat(Type::I32, result, |_, current| current);
-        sketch.keep(unchanged);
+        let condition = sketch.unknown(Type::Bool);
+        let chosen = sketch.nest(unchanged, |sketch, current| {
+            let waited = sketch
+                .nest(current, |sketch, _| (Control::While(sketch.unknown(Type::Bool)), sketch.unknown(ty)));
+            (Control::If(condition), waited)
+        });
+        sketch.keep(chosen);
+    }
+}
+
+fn atomics(sketch: &mut Sketch, _: &Target) {
+    let shared = Address { space: Space::Shared, base: sketch.unknown(Type::I32), offset: 8 };
+    let mask = Some(sketch.unknown(Type::Bool));
+    for ty in Type::ALL.into_iter().filter(|ty| ty.is_integer()) {
+        let (value, global) = (sketch.unknown(ty), sketch.global());
+        let updates =
+            [Op::Add, Op::Min, Op::Max, Op::And, Op::Or, Op::Xor].map(|op| Action::Update(op, value));
+        for action in updates.into_iter().chain([Action::Read, Action::Write(value)]) {
+            let (can_acquire, can_release) = (action != Action::Write(value), action != Action::Read);
+            for (at, acquires, releases, mask) in [
+                (shared, false, false, mask),
+                (global, can_acquire, false, None),
+                (global, can_acquire, can_release, mask),
+            ] {
+                let result = sketch.kernel.types.push(ty);
+                sketch.push(Inst::Atomic(Atomic { result, action, at, acquires, releases, mask }));
+                sketch.keep(result);
+            }
+        }
     }
 }
 
@@ -151,10 +187,17 @@ fn synchronisation(sketch: &mut Sketch, target: &Target) {
     if target.has_launch_overlap() {
         sketch.kernel.body.extend([Inst::AwaitPrevious, Inst::AdmitNext]);
     }
-    let (word, result) = (sketch.unknown(Type::U32), sketch.kernel.types.push(Type::U32));
-    sketch.kernel.body.extend([Inst::Shuffle { result, word, distance: 16 }, Inst::Barrier]);
+    let [word, lane, test] = [Type::U32, Type::I32, Type::Bool].map(|ty| sketch.unknown(ty));
+    let results = [Type::U32; 4].map(|ty| sketch.kernel.types.push(ty));
+    sketch.kernel.body.extend([
+        Inst::Shuffle { result: results[0], word, source: Source::Xor(16) },
+        Inst::Shuffle { result: results[1], word, source: Source::Lane(lane) },
+        Inst::Vote { result: results[2], test },
+        Inst::Match { result: results[3], word },
+        Inst::Barrier,
+    ]);
     cluster_barrier(sketch, target, true);
-    sketch.keep(result);
+    results.into_iter().for_each(|result| sketch.keep(result));
 }
 
 fn relaxed_arrival(sketch: &mut Sketch, target: &Target) {

@@ -108,7 +108,7 @@ fn what_llvm_cannot_take_is_an_error() {
     let mut sketch = Sketch::new();
     let unknown = Target { arch: 91, ..Target::H100 };
     assert!(matches!(emit(&sketch.kernel, &unknown), Err(EmitError::UnknownTarget(91))));
-    sketch.push(Inst::AwaitCopies);
+    sketch.push(Inst::CommitCopies);
     assert!(matches!(emit(&sketch.kernel, &Target::ALL[0]), Err(EmitError::Malformed(_))));
 }
 

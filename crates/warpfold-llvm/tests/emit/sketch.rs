@@ -1,6 +1,6 @@
 //! Writes small kernels by hand.
 
-use warpfold_ir::kernel::{Address, Carried, Expr, Inst, Kernel, Loop, Space, Value, Values};
+use warpfold_ir::kernel::{Address, Carried, Control, Expr, Inst, Kernel, Nested, Space, Value, Values};
 use warpfold_ir::scalar::{DType, Function, Op, Scalar, Type};
 
 pub struct Sketch {
@@ -95,13 +95,27 @@ impl Sketch {
         trip: impl FnOnce(&mut Sketch, Value) -> Value,
     ) -> Value {
         let [start, end, step] = [(); 3].map(|()| self.unknown(counter));
-        let ty = self.kernel.types[initial];
-        let [index, current, result] = [counter, ty, ty].map(|ty| self.kernel.types.push(ty));
+        let index = self.kernel.types.push(counter);
+        self.nest(initial, |sketch, current| {
+            (Control::For { index, start, end, step }, trip(sketch, current))
+        })
+    }
+
+    /// `trip` gives what controls it, and the next carried value.
+    pub fn nest(
+        &mut self,
+        initial: Value,
+        trip: impl FnOnce(&mut Sketch, Value) -> (Control, Value),
+    ) -> Value {
+        let [current, result] = [self.kernel.types[initial]; 2].map(|ty| self.kernel.types.push(ty));
         let outer = std::mem::take(&mut self.kernel.body);
-        let next = trip(self, current);
+        let (control, next) = trip(self, current);
         let body = std::mem::replace(&mut self.kernel.body, outer);
-        let carried = vec![Carried { current, initial, next, result }];
-        self.push(Inst::Loop(Loop { index, start, end, step, carried, body }));
+        self.push(Inst::Nested(Nested {
+            control,
+            carried: vec![Carried { current, initial, next, result }],
+            body,
+        }));
         result
     }
 }

@@ -1,6 +1,8 @@
 //! Builds a kernel over one buffer of words, and runs it.
 
-use warpfold_ir::kernel::{Address, Carried, Expr, Inst, Kernel, Loop, Space, Value};
+use warpfold_ir::kernel::{
+    Action, Address, Atomic, Carried, Control, Expr, Inst, Kernel, Nested, Source, Space, Value,
+};
 use warpfold_ir::scalar::{Op, Scalar, Type};
 use warpfold_ir::target::Target;
 use warpfold_sim::{Fault, LaunchError, Limits, Memory, Program};
@@ -99,7 +101,7 @@ impl Builder {
 
     pub fn shuffle(&mut self, value: Value, distance: u32) -> Value {
         let (word, result) = (self.op(Op::Cast(Type::U32), &[value]), self.kernel.types.push(Type::U32));
-        self.emit(Inst::Shuffle { result, word, distance });
+        self.emit(Inst::Shuffle { result, word, source: Source::Xor(distance) });
         result
     }
 
@@ -117,14 +119,30 @@ impl Builder {
         body: impl FnOnce(&mut Builder, Value, [Value; N]) -> [Value; N],
     ) -> [Value; N] {
         let (start, step, index) = (self.int(0), self.int(step), self.kernel.types.push(Type::I32));
+        self.nest(initial, |k, current| (Control::For { index, start, end, step }, body(k, index, current)))
+    }
+
+    /// `body` is given the carried values, and gives what controls it and the next ones.
+    pub fn nest<const N: usize>(
+        &mut self,
+        initial: [Value; N],
+        body: impl FnOnce(&mut Builder, [Value; N]) -> (Control, [Value; N]),
+    ) -> [Value; N] {
         let [current, result] =
             [(); 2].map(|()| initial.map(|it| self.kernel.types.push(self.kernel.types[it])));
         let outside = std::mem::take(&mut self.kernel.body);
-        let next = body(self, index, current);
+        let (control, next) = body(self, current);
         let body = std::mem::replace(&mut self.kernel.body, outside);
         let carry =
             |i: usize| Carried { current: current[i], initial: initial[i], next: next[i], result: result[i] };
-        self.emit(Inst::Loop(Loop { index, start, end, step, carried: (0..N).map(carry).collect(), body }));
+        self.emit(Inst::Nested(Nested { control, carried: (0..N).map(carry).collect(), body }));
+        result
+    }
+
+    /// Of an `I32`.
+    pub fn atomic(&mut self, at: Address, action: Action, acquires: bool, releases: bool) -> Value {
+        let result = self.kernel.types.push(Type::I32);
+        self.emit(Inst::Atomic(Atomic { result, action, at, acquires, releases, mask: None }));
         result
     }
 

@@ -35,8 +35,7 @@ fn only_a_barrier_orders_the_lanes_of_a_warp() {
 fn a_race_names_both_threads_and_instructions() {
     let report = exchange(Shared, |_| ()).run(1).unwrap_err().to_string();
     assert!(report.starts_with("kernel probe, block 0, thread 0, instruction 11 `Load"), "{report}");
-    let other =
-        "shared byte 4 of rank 0: no barrier separates this from block 0, thread 1, instruction 6 `Store";
+    let other = "shared byte 4 of rank 0: nothing orders this with block 0, thread 1, instruction 6 `Store";
     assert!(report.contains(other), "{report}");
 }
 
@@ -144,27 +143,31 @@ fn a_copy_lands_at_its_await() {
     let build = |between: fn(&mut Builder), neighbour| {
         let mut k = Builder::new(32, 1);
         let (from, to) = (k.own(Global, 100), k.own(Shared, 0));
-        k.emit(Inst::Copy { from, to, bytes: 4, mask: None });
+        k.kernel
+            .body
+            .extend([Inst::Copy { from, to, bytes: 4, present: None, mask: None }, Inst::CommitCopies]);
         between(&mut k);
         let index = k.with(Op::Xor, k.thread, neighbour);
         let word = k.load(Shared, index, 0);
         k.store(Global, k.thread, 0, word);
         k.run(1)
     };
-    assert_eq!(build(|k| k.emit(Inst::AwaitCopies), 0).unwrap()[..2], [100, 101]);
+    assert_eq!(build(|k| k.emit(Inst::AwaitCopies(0)), 0).unwrap()[..2], [100, 101]);
     assert_eq!(
-        build(|k| k.kernel.body.extend([Inst::AwaitCopies, Inst::Barrier]), 1).unwrap()[..2],
+        build(|k| k.kernel.body.extend([Inst::AwaitCopies(0), Inst::Barrier]), 1).unwrap()[..2],
         [101, 100]
     );
     assert_fault!(
-        build(|k| k.kernel.body.extend([Inst::Barrier, Inst::AwaitCopies]), 1),
+        build(|k| k.kernel.body.extend([Inst::Barrier, Inst::AwaitCopies(0)]), 1),
         FaultKind::Race { .. }
     );
     assert_fault!(build(|k| k.emit(Inst::Barrier), 0), FaultKind::CopyInFlight { .. });
+    assert_fault!(build(|k| k.emit(Inst::AwaitCopies(1)), 0), FaultKind::CopyInFlight { .. });
+    build(|k| k.kernel.body.extend([Inst::CommitCopies, Inst::AwaitCopies(1)]), 0).unwrap();
     assert_fault!(build(|k| k.store(Shared, k.thread, 0, k.thread), 0), FaultKind::CopyInFlight { .. });
     let overwrite_source = |k: &mut Builder| {
         k.store(Global, k.thread, 100, k.thread);
-        k.emit(Inst::AwaitCopies);
+        k.emit(Inst::AwaitCopies(0));
     };
     assert_fault!(build(overwrite_source, 0), FaultKind::CopyInFlight { place: Place::Global { .. } });
 }

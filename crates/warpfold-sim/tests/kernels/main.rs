@@ -4,3 +4,4 @@ mod builder;
 mod faults;
 mod memory;
 mod results;
+mod waiting;
