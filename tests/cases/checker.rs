@@ -113,7 +113,7 @@ fn sharp_bounds_pass_the_longest_chains_on_one_sided_data() {
             k.output("norm", F32, [], x.l2_norm(n));
             k.output("logsumexp", F32, [], x.logsumexp(n));
         });
-        check(case.data("x", data).sharp().under("streamed r=32x1x1").sample(0));
+        check(case.data("x", data).sharp().under("a0=32x1x1:loop").sample(0));
     }
 }
 
@@ -123,7 +123,7 @@ fn the_bound_covers_a_rescaling_at_every_step() {
         let x = k.input("x", F32, [n]);
         k.output("y", F32, [], (x - x.max(n)).exp().sum(n));
     });
-    let case = case.data("x", Data::by(|at| at as f64 * 1e-6)).under("streamed r=32x1x1").sample(0);
+    let case = case.data("x", Data::by(|at| at as f64 * 1e-6)).under("a0=32x1x1:loop").sample(0);
     let expected = crate::harness::Trial::new(&case).unwrap().expected_of("y")[0];
     // Each of a thread's 256 steps may multiply its sum by an `exp` that is 5.1 roundings off.
     assert!(expected.bound() / expected.value().as_float() > (256.0 * 5.1) * 2f64.powi(-24));

@@ -12,7 +12,7 @@ fn columns() {
         let case = Case::declared(shape, exactly, |k, [rows, n]| {
             k.output("y", F32, [n], k.input("x", BF16, [rows, n]).sum(rows));
         });
-        case.covers(&["along=x streamed split", "along=x persistent"]).sample(12)
+        case.covers(&["across resident split", "across whole !cluster"]).sample(12)
     }));
 }
 
@@ -21,7 +21,7 @@ fn softmax_down_columns() {
     let case = Case::exact([50, 24], |k, [rows, n]| {
         k.output("y", F32, [rows, n], ops::softmax(k.input("x", F32, [rows, n]), rows));
     });
-    check(case.data("x", Data::Between(-5.0, 5.0)).covers(&["along=x staged cluster"]));
+    check(case.data("x", Data::Between(-5.0, 5.0)).covers(&["across loop loads cluster"]));
 }
 
 #[test]
@@ -57,8 +57,9 @@ fn rows_and_columns_in_one_pass() {
             k.output("dw", F32, [n], (x * dy).sum(rows));
             k.output("peak", I64, [n], dx.argmax(rows));
         });
-        let kinds = ["persistent visits", "held cluster visits", "flat visits", "along=x visits"];
-        case.covers(&kinds).under("held r=64x1x1 visits=1").sample(10)
+        let kinds =
+            ["whole !cluster resident", "whole cluster resident", "whole loads resident", "across resident"];
+        case.covers(&kinds).under("a1=64x1x1:whole a0=1x1x1:resident/1 split prefetch=ahead").sample(10)
     }));
 }
 
@@ -70,7 +71,7 @@ fn a_block_makes_many_visits() {
         k.output("columns", F32, [n], x.sum(rows));
     });
     let case = case.simulating(Target { sm_count: 2, ..Target::H100 });
-    check(case.covers(&["held cluster visits", "flat visits", "persistent visits along=x"]));
+    check(case.covers(&["whole cluster resident", "whole loads resident", "whole !cluster resident across"]));
 }
 
 #[test]
@@ -90,9 +91,9 @@ fn whole_trips_have_a_loop_of_their_own() {
             let x = k.input("x", I32, [rows, n]);
             k.output("y", I32, [rows, n], x - x.sum(rows));
         });
-        ["streamed", "streamed cluster=2", "streamed split=1"]
+        ["loop", "loop/2", "resident/1 split"]
             .iter()
-            .fold(case.sample(0), |case, start| case.under(&format!("{start} along=x x=8x1x1 r=4x1x8")))
+            .fold(case.sample(0), |case, cover| case.under(&format!("a1=8x1x1:grid a0=4x1x8:{cover} tail")))
     }));
 }
 
@@ -102,8 +103,11 @@ fn a_block_combines_its_warps_before_its_cluster_meets() {
         let x = k.input("x", I32, [rows, n]);
         k.output("y", I32, [rows, n], x + polynomial_hash(x, &[rows]) + x.argmax(rows).cast(I32));
     });
-    let tile = "along=x x=16x1x1 r=8x1x8";
-    let case = case.under(&format!("staged cluster=4 {tile}")).under(&format!("held cluster=8 {tile}"));
-    let case = case.under("held cluster=8 along=x x=16x1x1 r=8x1x4 visits=1").sample(0);
+    let tiles =
+        ["grid a0=8x1x8:loop/4 stage=loads", "grid a0=8x1x4:whole/8 steps", "resident/1 a0=8x1x4:whole/8"];
+    let plans = tiles
+        .iter()
+        .flat_map(|tiles| ["byblock", "dealt"].map(|form| format!("a1=16x1x1:{tiles} exchange={form}")));
+    let case = plans.fold(case.sample(0), |case, plan| case.under(&plan));
     check_all([case.clone(), case.simulating(Target { sm_count: 8, ..Target::H100 })]);
 }

@@ -50,7 +50,7 @@ fn every_dtype_moves_in_vectors_and_alone() {
         });
         case.data("x", Data::Bits)
             .layout("x", Layout::dense().pad(1, 1))
-            .covers(&["peeled", "aligned"])
+            .covers(&["peeled", "!peeled"])
             .sample(2)
     }));
 }

@@ -15,7 +15,7 @@ fn padding_is_not_changed_by_a_fused_op() {
         k.output("by_row", F32, [rows], x.sum(n));
         k.output("by_column", F32, [n], x.sum(rows));
     });
-    check(case.data("x", [0.0]).gives("by_row", [64.0]).gives("by_column", [1025.0]).covers(&["visits"]));
+    check(case.data("x", [0.0]).gives("by_row", [64.0]).gives("by_column", [1025.0]).covers(&["resident"]));
 }
 
 #[test]
@@ -23,14 +23,15 @@ fn more_blocks_than_a_row_has_tiles() {
     let case = Case::exact([256, 256], |k, [rows, n]| {
         k.output("y", BF16, [rows, n], ops::rms_norm(k.input("x", BF16, [rows, n]), 1.0, n, 0.0));
     });
-    let case = case.under("held cluster=2 r=32x8x1").under("staged cluster=2 r=32x8x1");
+    let case =
+        case.under("a1=32x8x1:whole/2 a0=1x1x1:grid").under("a1=32x8x1:loop/2 a0=1x1x1:grid stage=loads");
     check(case.data("x", [1.0]).gives("y", [1.0]));
 }
 
 #[test]
 fn a_mask_is_kept_for_a_larger_block() {
     let case = Case::exact([2048], |k, [n]| k.output("y", F32, [], k.input("x", F32, [n]).sum(n)));
-    let case = case.under("held r=1024x4x1").under("streamed r=1024x4x1").under("held r=256x4x4");
+    let case = case.under("a0=1024x4x1:whole").under("a0=1024x4x1:loop").under("a0=256x4x4:whole");
     check(case.data("x", [1.0]).gives("y", [2048.0]));
 }
 
@@ -109,7 +110,7 @@ fn a_product_with_another_use_is_not_fused_into_its_sum() {
         case.data("x", [1.1, -1.1])
             .data("w", [1e10])
             .gives("sum", [0.0])
-            .under("persistent x=32x1x1 r=1x2x1")
+            .under("a0=32x1x1:grid a1=1x2x1:whole")
             .sample(8),
     );
 }

@@ -67,5 +67,5 @@ fn a_write_that_goes_by_way_of_scratch_takes_no_more_shared_memory() {
         }
     });
     let case = case.layout("z", Layout::dense().offset(1)).simulating(Target::ALL[0]);
-    check(case.under("persistent flat x=64x1x4 r=2x1x8").sample(0));
+    check(case.under("a1=2x1x8:whole a0=64x1x1:whole stage=both").sample(0));
 }

@@ -7,8 +7,7 @@ use crate::harness::{Case, Layout, check, check_all};
 use crate::monoids::polynomial_hash;
 
 const NHWC: [usize; 3] = [0, 2, 1];
-const COPIES: &[&str] =
-    &["staged block interleaved", "staged cluster interleaved", "held cluster interleaved"];
+const COPIES: &[&str] = &["loop loads !cluster", "loop loads cluster", "whole cluster loads"];
 
 fn group_norm(dtype: DType, groups: usize, members: usize, pixels: usize, layout: Layout) -> Case {
     let case = Case::exact([2, groups * members, pixels], |k, [n, c, pixels]| {
@@ -95,7 +94,7 @@ fn the_only_stream_that_suits_a_copy_may_be_left_to_a_later_launch() {
             k.input("x", BF16, [pixels, groups, members]).sum(groups),
         );
     });
-    check(case.under("held interleaved along=x x=4x1x1 r=8x6x1").sample(0));
+    check(case.under("a1=4x1x1:grid a0=8x1x1:whole a2=1x6x1:whole stage=loads").sample(0));
 }
 
 #[test]
@@ -105,5 +104,5 @@ fn a_staged_gather_waits_for_the_copy_of_its_indices() {
         let picked = x.gather(pixels, x, 2);
         k.output("y", I32, [pixels, groups, members], picked - picked.sum([pixels, members]));
     });
-    check(case.under("staged interleaved x=2x1x1 r=16x3x1").sample(0));
+    check(case.under("a1=2x1x1:grid a0=16x1x1:loop a2=1x2x1:whole stage=both").sample(0));
 }

@@ -2,13 +2,13 @@
 
 mod checker;
 mod columns;
+mod defaults;
 mod definitions;
 mod dtypes;
 mod embedding;
 mod faults;
 mod fuzz;
 mod harness;
-mod heuristic;
 mod huge;
 mod in_place;
 mod indexing;

@@ -62,12 +62,7 @@ fn a_wide_rows_schedule_does_not_depend_on_the_batch() {
                 let compiler = Compiler::new(internals::graph(&program), Target::H100, options).unwrap();
                 let values = compiler.variant(&Default::default()).typical;
                 let schedule = compiler.decisions(&compiler.classify(&values), &[]).unwrap()[0].schedule;
-                schedule
-                    .to_string()
-                    .split(' ')
-                    .filter(|word| !word.starts_with("x="))
-                    .collect::<Vec<_>>()
-                    .join(" ")
+                schedule.to_string().split(' ').find(|word| word.starts_with("a1=")).unwrap().to_owned()
             };
             assert_eq!([order(7), order(4096)], [order(1), order(1)], "{op} of {width}");
         }
@@ -147,8 +142,8 @@ fn every_legal_schedule_of_each_mode_is_right() {
     check_all([
         case.clone().precise(true).sample(10),
         case.clone().options(|options| options.batch_invariant(true)).sample(10),
-        case.clone().options(|options| options.force_persistent()).covers(&["persistent"]).sample(5),
-        case.options(|options| options.force_looped()).covers(&["streamed"]).sample(5),
+        case.clone().options(|options| options.force_persistent()).covers(&["whole !cluster"]).sample(5),
+        case.options(|options| options.force_looped()).covers(&["loop"]).sample(5),
     ]);
 }
 
@@ -172,7 +167,7 @@ fn precise_products_are_rounded_before_they_are_added() {
     // Fused, each would leave one product's rounding error.
     let case = case.data("a", [1.1, -1.1]).data("b", [1.1]).data("c", [1e10]).data("d", [1e10]);
     let case = case.precise(true).gives("sum", [0.0]).gives("difference", [0.0]);
-    check(case.under("persistent x=32x1x1 r=1x2x1").sample(4));
+    check(case.under("a0=32x1x1:grid a1=1x2x1:whole").sample(4));
 }
 
 #[test]
@@ -183,9 +178,11 @@ fn shared_memory_and_splits_give_the_same_bits_on_every_run() {
         k.output("y", F32, [rows, n], centred / centred.l2_norm(n));
     });
     let case = case.data("x", Data::Between(-1.0, 3.0));
-    for schedule in
-        ["persistent x=2x1x1 r=128x4x8", "staged cluster=4 x=2x1x1 r=64x4x1", "streamed split=1 r=64x4x1"]
-    {
+    for schedule in [
+        "a1=128x4x6:whole a0=2x1x1:grid",
+        "a1=64x4x1:loop/4 a0=2x1x1:grid stage=loads",
+        "a1=64x4x1:resident/1 a0=1x1x1:grid split",
+    ] {
         let choices = vec![Some(schedule.parse().unwrap())];
         let first = bits(&case, &choices);
         assert!((0..2).all(|_| bits(&case, &choices) == first), "{schedule}");

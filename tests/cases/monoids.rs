@@ -138,7 +138,7 @@ fn a_monoid_that_does_not_commute_keeps_element_order() {
     let against_memory = Case::exact([6, 4, 24], |k, [a, b, c]| {
         k.output("y", I32, [b], polynomial_hash(k.input("x", I32, [a, b, c]), &[c, a]));
     });
-    let kinds = ["persistent", "staged cluster", "streamed split", "along=x"];
+    let kinds = ["whole !cluster", "loop loads cluster", "resident split", "across"];
     check_all([rows.covers(&kinds), against_memory.layout("x", Layout::dense().step(2, -1))]);
 }
 

@@ -53,11 +53,15 @@ fn check_caught(case: Case, schedule: &str, mutate: Mutation, symptoms: &[&str])
 fn a_dropped_barrier() {
     let barrier: Mutation = |inst| matches!(inst, Inst::Barrier | Inst::AwaitCopies(_)).then_some(None);
     let symptoms = ["a race", "an uninitialised read", "has not been awaited"];
-    for schedule in ["persistent x=2x1x1 r=64x1x4", "staged r=64x2x1", "persistent flat x=2x1x1 r=32x1x8"] {
+    for schedule in [
+        "a1=64x1x4:whole a0=2x1x1:grid steps",
+        "a1=64x2x1:loop a0=1x1x1:grid stage=loads",
+        "a1=32x1x7:whole a0=2x1x1:grid steps stage=both",
+    ] {
         check_caught(softmax(F32, [5, 200], true), schedule, barrier, &symptoms);
     }
     let mail: Mutation = |inst| matches!(inst, Inst::Receive { .. }).then_some(None);
-    check_caught(softmax(F32, [5, 200], true), "held cluster=2 r=32x4x1", mail, &symptoms);
+    check_caught(softmax(F32, [5, 200], true), "a1=32x4x1:whole/2 a0=1x1x1:grid steps", mail, &symptoms);
 }
 
 #[test]
@@ -68,8 +72,8 @@ fn a_dropped_mask() {
         mask.take().map(|_| Some(inst))
     };
     let symptoms = ["a stray access", "a race", "are wrong"];
-    check_caught(softmax(BF16, [3, 200], true), "persistent r=32x8x1", on_access, &symptoms);
-    check_caught(sums(F32, [3, 197], false), "streamed x=2x1x1 r=32x1x2", on_access, &symptoms);
+    check_caught(softmax(BF16, [3, 200], true), "a1=32x8x1:whole a0=1x1x1:grid steps", on_access, &symptoms);
+    check_caught(sums(F32, [3, 197], false), "a1=32x1x2:loop a0=2x1x1:grid", on_access, &symptoms);
 
     let on_element: Mutation = |inst| match inst {
         Inst::Let(value, Expr::Apply(Op::Select, operands)) => Some(Some(Inst::Let(
@@ -81,14 +85,14 @@ fn a_dropped_mask() {
     let shifted = Case::exact([3, 200], |k, [rows, n]| {
         k.output("y", F32, [rows], (k.input("x", F32, [rows, n]) + 1.0).sum(n));
     });
-    check_caught(shifted, "persistent r=32x4x2", on_element, &["are wrong"]);
+    check_caught(shifted, "a1=32x4x2:whole a0=1x1x1:grid", on_element, &["are wrong"]);
 }
 
 #[test]
 fn an_rblock_proof_that_is_off_by_one() {
     // What a compiler would emit for 257 elements if it believed that they fit 256.
-    let believed = kernel_of(&sums(F32, [1, 256], true), "persistent r=32x1x8");
-    let report = run_with(&Trial::new(&sums(F32, [1, 257], true)).unwrap(), "persistent r=32x1x16", believed);
+    let believed = kernel_of(&sums(F32, [1, 256], true), "a1=32x1x8:whole");
+    let report = run_with(&Trial::new(&sums(F32, [1, 257], true)).unwrap(), "a1=32x1x9:whole", believed);
     assert!(report.as_ref().is_err_and(|report| report.starts_with("element 0 of `y`")), "{report:?}");
 }
 
@@ -102,7 +106,7 @@ fn a_wrong_identity() {
     };
     let peaks =
         Case::exact([3, 10], |k, [rows, n]| k.output("y", F32, [rows], k.input("x", F32, [rows, n]).max(n)));
-    for schedule in ["persistent x=2x1x1 r=16x1x1", "streamed r=32x1x1"] {
+    for schedule in ["a1=16x1x1:whole a0=2x1x1:grid", "a1=32x1x1:loop a0=1x1x1:grid"] {
         check_caught(peaks.clone().data("x", [f64::NEG_INFINITY]), schedule, finite, &["are wrong"]);
     }
 }
@@ -117,7 +121,7 @@ fn one_dropped_element_shows_through_the_bounds_of_inexact_maths() {
                 Case::exact([width], |k, [n]| k.output("y", F32, [], reduce(k.input("x", F32, [n]), n)));
             case.data("x", Data::by(|at| if at == 1000 { 2.5 } else { 1.0 + (at as f64).sin() }))
         };
-        let (schedule, longer) = ("streamed r=32x1x1", case(1001));
+        let (schedule, longer) = ("a0=32x1x1:loop", case(1001));
         let report = run_with(&Trial::new(&longer).unwrap(), schedule, kernel_of(&case(1000), schedule));
         assert!(report.as_ref().is_err_and(|it| it.starts_with("element 0 of `y`")), "{which}: {report:?}");
     }

@@ -226,3 +226,18 @@ fn at_gives_the_bits_of_what_it_reads() {
         case.data("x", [1.7]).gives("y", [0.0]).sample(2)
     }));
 }
+
+#[test]
+fn at_gives_the_bits_of_a_reduction() {
+    let values: [fn(Val, Axis) -> Val; 3] =
+        [|x, n| x.sum(n), |x, n| x.var(n, 1) / 3.0, |x, n| (x - x.mean(n)).abs().sum(n)];
+    check_all(values.into_iter().flat_map(|value| {
+        [true, false].map(|exactly| {
+            let case = Case::declared([9, 300], exactly, |k, [rows, n]| {
+                let v = value(k.input("x", F32, [rows, n]), n);
+                k.output("y", F32, [rows], (v - v.at(rows, 0)) * rows.index().eq(0).cast(F32));
+            });
+            case.data("x", Data::Between(-1.0, 3.0)).gives_within("y", [0.0], 0.0).sample(8)
+        })
+    }));
+}

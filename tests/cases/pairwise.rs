@@ -58,8 +58,8 @@ fn a_nested_read_of_other_rows_is_not_aligned_as_a_peeled_row_is() {
         k.output("peak", F32, [n], mixed.max(a));
     });
     check_all([case
-        .under("persistent peeled x=2x1x1 r=16x2x16")
-        .under("streamed peeled r=32x4x1")
+        .under("a2=16x2x9:whole a0+a1=2x1x1:grid peeled")
+        .under("a2=32x4x1:loop a0+a1=1x1x1:grid peeled")
         .sample(6)]);
 }
 

@@ -27,13 +27,22 @@ fn centred(dtype: DType, shape: [usize; 2], exactly: bool) -> Case {
 
 #[test]
 fn a_row_is_summed_under_every_kind() {
-    let kinds = ["persistent", "held cluster", "streamed split", "peeled", "flat", "along=x", "visits"];
-    check(sums(F32, [7, 200], true).covers(&kinds).launches(1));
+    let kinds = ["whole !cluster", "whole cluster", "resident split", "whole loads", "across", "resident"];
+    check_all(
+        [sums(F32, [7, 200], true).covers(&kinds), sums(F32, [7, 201], true).covers(&["peeled"])]
+            .map(|case| case.launches(1)),
+    );
 }
 
 #[test]
 fn a_reused_row_is_held_staged_or_streamed() {
-    let kinds = ["persistent", "held cluster", "staged block", "staged cluster peeled", "streamed split"];
+    let kinds = [
+        "whole !cluster",
+        "whole cluster",
+        "loop loads !cluster",
+        "loop loads cluster peeled",
+        "resident split",
+    ];
     check_all([true, false].map(|exactly| softmax(BF16, [5, 197], exactly).covers(&kinds).launches(1)));
 }
 
@@ -47,14 +56,14 @@ fn widths_around_each_boundary() {
 
 #[test]
 fn many_tiny_rows() {
-    check(centred(F32, [700, 5], true).covers(&["flat", "flat visits"]));
+    check(centred(F32, [700, 5], true).covers(&["whole loads", "whole loads resident"]));
 }
 
 #[test]
 fn wide_rows() {
-    let staged = ["staged cluster aligned", "staged cluster peeled", "streamed split"];
+    let staged = ["loop loads cluster !peeled", "loop loads cluster peeled", "resident split"];
     check_all([
-        softmax(BF16, [2, 16384], true).covers(&["persistent"]).sample(0),
+        softmax(BF16, [2, 16384], true).covers(&["whole !cluster"]).sample(0),
         softmax(BF16, [2, 16385], false).covers(&staged).sample(2),
         softmax(BF16, [2, 50257], true).covers(&staged[1..2]).sample(0),
         centred(BF16, [1, 262144], true).sample(0),
@@ -63,8 +72,10 @@ fn wide_rows() {
 
 #[test]
 fn a_long_loop_is_cut_into_short_chains() {
-    let case = sums(F32, [2, 70_001], true).under("streamed x=32x1x1").under("streamed split=1 x=32x1x1");
-    check_all([case.sample(0), sums(F32, [2, 9001], false).under("streamed r=32x1x1").sample(0)]);
+    let case = sums(F32, [2, 70_001], true)
+        .under("a0=32x1x1:grid a1=1x1x1:loop")
+        .under("a0=32x1x1:grid a1=1x1x1:resident/1 split");
+    check_all([case.sample(0), sums(F32, [2, 9001], false).under("a1=32x1x1:loop a0=1x1x1:grid").sample(0)]);
 }
 
 #[test]
@@ -81,7 +92,7 @@ fn misaligned_bases() {
     check_all(cases.map(|(dtype, x, w, y)| {
         let case =
             centred(dtype, [4, 160], x % 2 == 0).layout("x", at(x)).layout("w", at(w)).layout("y", at(y));
-        case.covers(&["persistent peeled", "staged peeled", "streamed peeled", "flat"]).sample(10)
+        case.covers(&["whole !cluster peeled", "loop loads peeled", "loop peeled", "whole loads"]).sample(10)
     }));
 }
 
@@ -117,6 +128,6 @@ fn a_whole_tensor_is_split_and_finished() {
             k.output("mean", F32, [], mean);
             k.output("where", I64, [], x.argmin(all));
         });
-        case.covers(&["streamed split", "held split"]).sample(12)
+        case.covers(&["resident split", "grid split !resident"]).sample(12)
     }));
 }

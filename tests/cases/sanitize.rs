@@ -20,13 +20,16 @@ fn every_kind_of_schedule() {
         k.output("y", F32, [pixels, groups, members], x - x.sum([pixels, members]));
     });
     let cases = [
-        interleaved.covers(&["staged cluster interleaved", "held block interleaved"]).sample(0),
+        interleaved.covers(&["loop loads cluster", "whole !cluster loads"]).sample(0),
         rows_and_columns.layout("x", Layout::dense().offset(1)).covers(&[
-            "staged cluster peeled",
-            "flat visits",
+            "loop loads cluster peeled",
+            "whole loads resident",
             "split",
         ]),
-        vectors.covers(&["staged cluster aligned", "along=x"]).under("held flat r=64x1x1 visits=1").sample(6),
+        vectors
+            .covers(&["loop loads cluster !peeled", "across"])
+            .under("a1=64x1x1:whole a0=1x1x1:resident/1 stage=both buffers=2 prefetch=ahead")
+            .sample(6),
     ];
     check_all(cases.map(|case| Case { bare: true, ..case }));
 }

@@ -43,8 +43,10 @@ fn schedules(case: &Case, target: Target, choices: &[Option<Schedule>]) -> Optio
 
 /// The case at a smaller shape, under the schedules of its real one.
 fn cut_down(real: &warpfold_bench::Case, target: Target) -> Case {
-    let at = |shape: &[usize]| case(real.op, real.dtype, shape, Declared::Static);
-    let (mut shape, wanted) = (real.shape.to_vec(), schedules(&at(&real.shape), target, &[]).unwrap());
+    let at =
+        |shape: &[usize]| case(real.key()[0].parse().unwrap(), real.inputs[0].dtype, shape, Declared::Static);
+    let mut shape = real.inputs[0].shape.clone();
+    let wanted = schedules(&at(&shape), target, &[]).unwrap();
     for dim in 0..shape.len() {
         while shape.iter().product::<usize>() > SMALL_NUMEL && shape[dim] > 3 {
             // Keeping the low bits keeps what divides the length.

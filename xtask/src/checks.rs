@@ -66,7 +66,7 @@ fn suite_kernels(sh: &Shell, tools: &Path) -> Result<()> {
     sh.remove_path(&folder)?;
     sh.create_dir(&folder)?;
     let architectures = ARCHITECTURES.map(|arch| format!("--arch=sm_{arch}"));
-    cmd!(sh, "{bench} suite-ptx {folder} {architectures...}").run()?;
+    cmd!(sh, "{bench} plans --ptx {folder} {architectures...}").ignore_stdout().run()?;
     let mut files = sh.read_dir(&folder)?;
     files.retain(|file| file.extension().is_some_and(|extension| extension == "ptx"));
     ptxas::check_all(&tools.join("ptxas"), &files)

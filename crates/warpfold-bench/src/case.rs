@@ -1,42 +1,34 @@
-//! An op at a dtype and a shape: its programs, its tensors and its speed limit.
+//! A program at some size: its tensors and its speed limit.
 
 use std::fmt;
 
-use rand::rngs::SmallRng;
-use rand::{Rng, SeedableRng};
 use warpfold::{Call, DType, Device, Error, Kernel, Program, Tensor, internals};
 use warpfold_ir::graph::Role;
-use warpfold_ir::scalar::{self, Scalar};
 
-use crate::{CaseError, Fill, Length, Op, Shape, parse_dtype};
+use crate::programs::{self, Definition, Sheet};
+use crate::{Argument, CaseError, Fill, Length, Op, Shape, parse_dtype};
 
 /// An H100's time for a plain copy, fitted as a fixed cost and a rate for each direction.
 const LIMIT_FIXED_US: f64 = 1.3;
 const LIMIT_READ_BYTES_PER_US: f64 = 3230e3;
 const LIMIT_WRITTEN_BYTES_PER_US: f64 = 2890e3;
-
 /// Keeps every count of bytes far from overflow.
 const MAX_NUMEL: usize = 1 << 48;
 
-/// An op at a dtype and a shape.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+/// A program at some size.
+#[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub struct Case {
-    pub op: Op,
-    pub dtype: DType,
-    pub shape: Shape,
+    source: Source,
     pub inputs: Vec<Argument>,
     pub outputs: Vec<Argument>,
 }
 
-/// A dense tensor of a case.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub struct Argument {
-    pub name: String,
-    pub dtype: DType,
-    pub shape: Vec<usize>,
+#[derive(Clone, Debug)]
+enum Source {
+    Op(Op, DType, Shape),
+    /// With whether it is small.
+    Written(&'static str, Definition, bool),
 }
 
 /// What a case's program is told of its lengths.
@@ -44,13 +36,20 @@ pub struct Argument {
 pub enum Declared {
     /// Each one exactly.
     Static,
-    /// Nothing.
+    /// For an op, nothing. For a whole program, all but those that change from call to call.
     Dynamic,
 }
 
-/// A case's inputs on a device, by name.
+/// Some of a case's tensors on a device, by name.
+pub type Named = Vec<(String, Tensor)>;
+
+/// All that a call needs.
 #[derive(Clone, Debug)]
-pub struct Inputs(pub Vec<(String, Tensor)>);
+#[allow(missing_docs)]
+pub struct Tensors {
+    pub inputs: Named,
+    pub outputs: Named,
+}
 
 impl Case {
     /// Fails if the op does not take such a shape.
@@ -62,56 +61,94 @@ impl Case {
         let program = op.program(dtype, &Declared::Static.lengths(&shape))?;
         let names: Vec<String> = Op::axis_names(shape.len()).collect();
         let length = |axis: &str| shape[names.iter().position(|name| name == axis).expect("one of its axes")];
+        let fill = |name: &str| match name {
+            "mean" | "rstd" => Fill::Between(0.5, 1.5),
+            "target" => Fill::Between(0.0, shape[shape.len() - 1] as f64),
+            _ => Fill::Normal,
+        };
         let arguments = |role| {
             let tensors = internals::graph(&program).tensors.values().filter(|tensor| tensor.role == role);
-            let arguments = tensors.map(|tensor| Argument {
-                name: tensor.name.clone(),
-                dtype: tensor.dtype.to_string().parse().expect("dtypes have one name"),
-                shape: tensor.dims.iter().map(|dim| length(&dim.name)).collect(),
+            let arguments = tensors.map(|tensor| {
+                let dtype = tensor.dtype.to_string().parse().expect("dtypes have one name");
+                Argument::new(
+                    &tensor.name,
+                    dtype,
+                    tensor.dims.iter().map(|dim| length(&dim.name)).collect(),
+                    fill(&tensor.name),
+                )
             });
             arguments.collect()
         };
         let (inputs, outputs) = (arguments(Role::Input), arguments(Role::Output));
-        Ok(Case { op, dtype, shape, inputs, outputs })
+        Ok(Case { source: Source::Op(op, dtype, shape), inputs, outputs })
     }
 
-    /// Reads a case as a suite file spells it.
+    /// Reads a case as a suite file spells it. A whole program has dtypes of its own, and the shape `full` or `small`.
     pub fn parse(op: &str, dtype: &str, shape: &str) -> Result<Case, CaseError> {
-        Case::new(op.parse()?, parse_dtype(dtype)?, &shape.parse::<Shape>()?)
+        let Some(&(name, define)) = programs::ALL.iter().find(|it| it.0.eq_ignore_ascii_case(op)) else {
+            return Case::new(op.parse()?, parse_dtype(dtype)?, &shape.parse::<Shape>()?);
+        };
+        let is_small = ["full", "small"]
+            .iter()
+            .position(|size| size.eq_ignore_ascii_case(shape))
+            .ok_or(CaseError::Size(shape.into()))?
+            == 1;
+        let (_, [inputs, outputs]) = Sheet::write(name, is_small, Declared::Static, define)?;
+        Ok(Case { source: Source::Written(name, define, is_small), inputs, outputs })
+    }
+
+    /// Its op, dtype and shape, as a suite file spells them.
+    pub fn key(&self) -> [String; 3] {
+        match &self.source {
+            Source::Op(op, dtype, shape) => [op.to_string(), dtype.to_string(), shape.to_string()],
+            Source::Written(name, _, is_small) => {
+                [*name, "own", if *is_small { "small" } else { "full" }].map(String::from)
+            }
+        }
     }
 
     /// Its program. For bounded lengths, or a mixture, there is [`Op::program`].
     pub fn program(&self, declared: Declared) -> Program {
-        self.op.program(self.dtype, &declared.lengths(&self.shape)).expect("it was built once before")
-    }
-
-    /// Random inputs, made on the host. The same seed gives the same numbers.
-    pub fn inputs(&self, device: &Device, seed: u64) -> Result<Inputs, Error> {
-        let upload = |(position, input): (usize, &Argument)| {
-            let bytes = self.input_bytes(position, seed);
-            Ok((input.name.clone(), Tensor::from_bytes(device, input.dtype, &input.shape, &bytes)?))
+        let program = match &self.source {
+            Source::Op(op, dtype, shape) => op.program(*dtype, &declared.lengths(shape)).ok(),
+            Source::Written(name, define, is_small) => {
+                Sheet::write(name, *is_small, declared, define).ok().map(|it| it.0)
+            }
         };
-        self.inputs.iter().enumerate().map(upload).collect::<Result<_, Error>>().map(Inputs)
+        program.expect("it was built once before")
     }
 
-    /// The little-endian elements of one of [`Self::inputs`].
-    pub fn input_bytes(&self, position: usize, seed: u64) -> Vec<u8> {
-        let (input, classes) = (&self.inputs[position], self.shape[self.shape.len() - 1] as f64);
-        let mut rng = SmallRng::seed_from_u64(seed.rotate_left(8) ^ position as u64);
-        let (fill, stored, mut bytes) = (input.fill(), input.stored(), Vec::with_capacity(input.bytes()));
-        for _ in 0..input.numel() {
-            let value = match fill {
-                Fill::Normal => {
-                    let radius = (-2.0 * (1.0 - rng.random::<f64>()).ln()).sqrt();
-                    radius * (std::f64::consts::TAU * rng.random::<f64>()).cos()
-                }
-                Fill::Statistic => rng.random_range(0.5..1.5),
-                Fill::Label => (rng.random::<f64>() * classes).floor(),
-            };
-            let element = Scalar::float(stored.widened(), value).encode(stored).to_le_bytes();
-            bytes.extend_from_slice(&element[..input.dtype.bytes()]);
-        }
-        bytes
+    /// Random inputs, made on the host, and room for the outputs. The same seed gives the same numbers.
+    pub fn random(&self, device: &Device, seed: u64) -> Result<Tensors, Error> {
+        self.tensors(device, |position, input| {
+            Tensor::from_bytes(
+                device,
+                input.dtype,
+                &[input.numel()],
+                &input.random_bytes(seed.rotate_left(8) ^ position as u64),
+            )
+        })
+    }
+
+    /// Tensors that hold nothing, which is enough to compile for.
+    pub fn blank(&self, device: &Device) -> Result<Tensors, Error> {
+        self.tensors(device, |_, input| Tensor::uninitialized(device, input.dtype, &[input.numel()]))
+    }
+
+    /// `flat` gives the elements of the input at each position.
+    pub fn tensors(
+        &self,
+        device: &Device,
+        flat: impl Fn(usize, &Argument) -> Result<Tensor, Error>,
+    ) -> Result<Tensors, Error> {
+        let input =
+            |(position, it): (usize, &Argument)| Ok((it.name.clone(), it.arrange(&flat(position, it)?)?));
+        let output =
+            |it: &Argument| Ok((it.name.clone(), Tensor::uninitialized(device, it.dtype, &it.shape)?));
+        Ok(Tensors {
+            inputs: self.inputs.iter().enumerate().map(input).collect::<Result<_, Error>>()?,
+            outputs: self.outputs.iter().map(output).collect::<Result<_, Error>>()?,
+        })
     }
 
     /// The bytes of every input and output.
@@ -133,29 +170,7 @@ fn total_bytes(arguments: &[Argument]) -> usize {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{} {} {}", self.op, self.dtype, self.shape))
-    }
-}
-
-impl Argument {
-    /// How many elements it has.
-    pub fn numel(&self) -> usize {
-        self.shape.iter().product()
-    }
-
-    /// How many bytes it has.
-    pub fn bytes(&self) -> usize {
-        self.numel() * self.dtype.bytes()
-    }
-
-    /// What it holds, if it is an input.
-    pub fn fill(&self) -> Fill {
-        Fill::of(&self.name)
-    }
-
-    fn stored(&self) -> scalar::DType {
-        let found = scalar::DType::ALL.into_iter().find(|dtype| dtype.to_string() == self.dtype.to_string());
-        found.expect("dtypes have one name")
+        f.pad(&self.key().join(" "))
     }
 }
 
@@ -175,9 +190,10 @@ impl fmt::Display for Declared {
     }
 }
 
-impl Inputs {
-    /// A call with these inputs. It allocates its outputs unless it is given them.
+impl Tensors {
+    /// A call with these tensors.
     pub fn call<'a>(&'a self, kernel: &'a Kernel) -> Call<'a> {
-        self.0.iter().fold(kernel.call(), |call, (name, tensor)| call.input(name, tensor))
+        let call = self.inputs.iter().fold(kernel.call(), |call, (name, tensor)| call.input(name, tensor));
+        self.outputs.iter().fold(call, |call, (name, tensor)| call.output(name, tensor))
     }
 }

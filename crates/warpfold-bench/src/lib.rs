@@ -1,4 +1,4 @@
-//! The benchmark suite's ops, written with warpfold's public API, and the files that list its cases.
+//! The benchmark ops and whole programs, written with warpfold's public API, and the files that list its cases.
 //!
 //! ```
 //! use warpfold::{BF16, Device};
@@ -6,21 +6,25 @@
 //!
 //! let (case, device) = (Case::new(Op::RmsNorm, BF16, &[3, 100])?, Device::simulator());
 //! let kernel = device.compile(&case.program(Declared::Dynamic))?;
-//! let inputs = case.inputs(&device, 7)?;
-//! let call = inputs.call(&kernel);
-//! call.reference()?.check_outputs(&call.run()?)?;
+//! let tensors = case.random(&device, 7)?;
+//! let reference = tensors.call(&kernel).reference()?;
+//! tensors.call(&kernel).run()?;
+//! reference.check("y", &tensors.outputs[0].1)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![forbid(unsafe_code)]
 
+mod argument;
 mod case;
 mod op;
+mod programs;
 mod shape;
 pub mod suite;
 
-pub use case::{Argument, Case, Declared, Inputs};
-pub use op::{EPS, Fill, Op, parse_dtype};
+pub use argument::{Argument, Fill};
+pub use case::{Case, Declared, Named, Tensors};
+pub use op::{EPS, Op, parse_dtype};
 pub use shape::{Length, Shape};
 
 /// Something that is not a case of the suite's ops.
@@ -37,6 +41,8 @@ pub enum CaseError {
     DeclaredLength(String),
     #[error("{op} takes {wanted} lengths, not {found}")]
     Rank { op: Op, wanted: String, found: usize },
+    #[error("a whole program's shape is `full` or `small`, not {0:?}")]
+    Size(String),
     #[error("the shape {0} has more than 2^48 elements")]
     TooLarge(String),
     #[error(transparent)]

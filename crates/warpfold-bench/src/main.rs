@@ -9,16 +9,17 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, explain, host, suite_ptx, sweep};
+use commands::{bench, explain, fit, host, plans, sweep};
 
 /// Explains, compiles and times the ops of warpfold's benchmark suite.
 #[derive(Parser)]
 #[command(bin_name = "warpfold-bench")]
 enum Command {
     Explain(explain::Explain),
-    SuitePtx(suite_ptx::SuitePtx),
+    Plans(plans::Plans),
     Bench(bench::Bench),
     Sweep(sweep::Sweep),
+    Fit(fit::Fit),
     Host(host::Host),
     /// Reports on LLVM, the driver, the GPUs and the disk cache
     Doctor,
@@ -27,9 +28,10 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Explain(command) => command.run(),
-        Command::SuitePtx(command) => command.run(),
+        Command::Plans(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Sweep(command) => command.run(),
+        Command::Fit(command) => command.run(),
         Command::Host(command) => command.run(),
         Command::Doctor => commands::print(&warpfold::doctor()),
     };

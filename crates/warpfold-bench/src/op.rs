@@ -67,27 +67,6 @@ ops! {
     LayerNormBwd "layer_norm_bwd" 2..=2,
 }
 
-/// What an input holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Fill {
-    /// Standard normal numbers.
-    Normal,
-    /// Numbers from 0.5 to 1.5.
-    Statistic,
-    /// Positions along the last axis.
-    Label,
-}
-
-impl Fill {
-    pub(crate) fn of(input: &str) -> Fill {
-        match input {
-            "mean" | "rstd" => Fill::Statistic,
-            "target" => Fill::Label,
-            _ => Fill::Normal,
-        }
-    }
-}
-
 impl Op {
     /// The op's program, with these lengths declared. Its axes are [`Op::axis_names`].
     pub fn program(self, dtype: DType, lengths: &[Length]) -> Result<Program, CaseError> {

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use warpfold::internals::{self, Compiler, VariantKey};
 use warpfold::{Device, Kernel, Options, Program, Target};
-use warpfold_bench::Shape;
+use warpfold_bench::{Case, Shape};
 use warpfold_ir::plan::Launch;
 use warpfold_runtime::{Signature, Values};
 
@@ -44,6 +44,15 @@ impl Preview {
         let mut values = Values::new();
         signature.bind(&regions.iter().map(Some).collect::<Vec<_>>(), &given, &mut values)?;
         Ok(self.compiler().classify(&values))
+    }
+
+    /// The values of a case's symbols.
+    pub fn values(&self, case: &Case) -> Result<Vec<i64>> {
+        Ok(internals::values(&case.blank(self.kernel.device())?.call(&self.kernel))?)
+    }
+
+    pub fn variant_of(&self, case: &Case) -> Result<VariantKey> {
+        Ok(self.compiler().classify(&self.values(case)?))
     }
 
     pub fn ptx(&self, launch: &Launch) -> Result<String> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::{Case, CaseError, Op};
+use crate::{Case, CaseError, Op, programs};
 
 /// The columns that name a case, in suites and in results.
 pub const KEY_COLUMNS: [&str; 3] = ["op", "dtype", "shape"];
@@ -73,7 +73,9 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Entry>, SuiteError> {
             rows.push(cells);
         }
     }
-    if rows.first().is_some_and(|cells| cells[0].parse::<Op>().is_ok()) {
+    if rows.first().is_some_and(|cells| {
+        cells[0].parse::<Op>().is_ok() || programs::ALL.iter().any(|it| it.0 == cells[0])
+    }) {
         rows.insert(0, KEY_COLUMNS.map(String::from).into());
     }
     let [header, rows @ ..] = &rows[..] else { return Err(SuiteError::Empty) };
@@ -94,9 +96,9 @@ impl Entry {
     fn new(cells: &[String], positions: [usize; 3]) -> Entry {
         let written = positions.map(|at| cells.get(at).cloned().unwrap_or_default());
         let case = Case::parse(&written[0], &written[1], &written[2]);
-        let usual = |case: &Case| [case.op.to_string(), case.dtype.to_string(), case.shape.to_string()];
+
         let rest = (0..cells.len()).filter(|at| !positions.contains(at)).map(|at| cells[at].clone());
-        Entry { key: case.as_ref().map_or(written, usual), case, rest: rest.collect() }
+        Entry { key: case.as_ref().map_or(written, Case::key), case, rest: rest.collect() }
     }
 
     /// Its op, dtype and shape, with spaces between.

@@ -72,7 +72,7 @@ fn cases_move_the_bytes_that_the_peers_do() {
         // The table has two decimals.
         assert!((case.limit() - peer[1].parse::<f64>().unwrap()).abs() < 0.01, "{case}");
     }
-    assert!(Op::ALL.iter().all(|&op| cases.iter().any(|(case, _)| case.op == op)));
+    assert!(Op::ALL.iter().all(|&op| cases.iter().any(|(case, _)| case.key()[0] == op.name())));
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn bench_tunes_the_selected_case_and_spares_its_suite() {
         run(folder.path(), "bench suite.tsv out.tsv --simulator --tune-ms 20 --only soft");
     assert!(succeeded, "{text}");
     let rows = columns(&folder.path().join("out.tsv"), &["op", "tuned_schedule"]);
-    assert!(matches!(&rows[..], [row] if row[0] == "softmax" && row[1].contains("along=")), "{rows:?}");
+    assert!(matches!(&rows[..], [row] if row[0] == "softmax" && row[1].contains("a1=")), "{rows:?}");
 
     let (succeeded, text) = run(folder.path(), "bench suite.tsv ./suite.tsv --simulator");
     assert!(!succeeded && text.contains("would overwrite"), "{text}");
@@ -159,8 +159,9 @@ fn bench_tunes_the_selected_case_and_spares_its_suite() {
 
 #[test]
 fn sweep_tries_candidates_and_listed_schedules() {
-    let folder =
-        folder_with("softmax\tf32\t4x64\tpersistent r=32x1x1\nsoftmax\tf32\t4x64\tstreamed r=32x1x1\n");
+    let folder = folder_with(
+        "softmax\tf32\t4x64\ta1=32x1x1:whole a0=1x1x1:grid\nsoftmax\tf32\t4x64\tstreamed r=32x1x1\n",
+    );
     let sweep = |options: &str| {
         let (succeeded, text) = run(folder.path(), &format!("sweep suite.tsv out.tsv --simulator {options}"));
         assert!(succeeded, "{text}");
@@ -170,9 +171,9 @@ fn sweep_tries_candidates_and_listed_schedules() {
     assert_eq!(rows.iter().map(|row| row[..2].concat()).collect::<Vec<_>>(), ["0", "1", "2"]);
     assert!(rows[0][2] != rows[1][2] && rows[1][2] != rows[2][2], "{rows:?}");
 
-    let rows = sweep("--schedules suite.tsv");
+    let rows = sweep("--schedules suite.tsv --top 0");
     assert!(rows[1][1].contains("not legal"), "{rows:?}");
-    assert_eq!(rows[2], ["2", "", "streamed block aligned along=r r=32x1x1"]);
+    assert_eq!(rows[2], ["2", "", "a1=32x1x1:loop a0=1x1x1:grid"]);
 }
 
 #[test]

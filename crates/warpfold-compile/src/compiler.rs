@@ -1,35 +1,21 @@
-use serde::Serialize;
+use std::rc::Rc;
+
+use rayon::prelude::*;
 use warpfold_ir::VerifyError;
 use warpfold_ir::graph::{Condition, Graph};
 use warpfold_ir::kernel::Kernel;
 use warpfold_ir::plan::Plan;
 use warpfold_ir::target::Target;
 
+use crate::cost::{Demand, Rates};
 use crate::expand::{expand, outline};
-use crate::planner::{self, Setting, Step};
-use crate::schedule::{self, MAX_PERSISTENT_RBLOCK, RowBound, Schedule};
+use crate::options::{Force, Options};
+use crate::partition::Work;
+use crate::region::Setting;
+use crate::search::{Junction, Search, Step, Version1};
+use crate::space::{MAX_PERSISTENT_RBLOCK, RowBound, Schedule};
 use crate::variant::{Variant, VariantKey, Variants};
-use crate::{Decision, explain, lower};
-
-/// What the caller asks of the compiler.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct Options {
-    /// Overrides the choice between persistent and looped.
-    pub force: Option<Force>,
-    /// Correctly rounded division and square root, no fused multiply-adds, and functions within 2 ulp.
-    pub precise: bool,
-    /// A row's bits depend neither on how many rows come with it nor on its address.
-    pub batch_invariant: bool,
-}
-
-/// A kind of kernel that every reduction must use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-pub enum Force {
-    /// The whole row in registers. It needs a proof from the declared sizes.
-    Persistent,
-    /// Always legal.
-    Looped,
-}
+use crate::{Decision, explain, lower, scratch, tile};
 
 /// Why there is no plan.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -79,12 +65,13 @@ pub enum CompileError {
 /// Compiles the variants of one graph for one target.
 ///
 /// Wherever a method takes `choices`, an entry forces the schedule of the launch at its position, and
-/// the heuristic picks the rest. A choice can change the launches after it.
+/// the search picks the rest. A choice can change the launches after it.
 #[derive(Debug)]
 pub struct Compiler {
     graph: Graph,
     target: Target,
     options: Options,
+    rates: Rates,
     variants: Variants,
 }
 
@@ -98,9 +85,25 @@ impl Compiler {
         Ok(Compiler {
             variants: Variants::new(&outline, &target, options.batch_invariant),
             graph: graph.clone(),
+            rates: Rates::of(target.arch),
             target,
             options,
         })
+    }
+
+    /// The same, with these constants for the cost model if there are any.
+    pub fn with_rates(self, rates: Option<Rates>) -> Compiler {
+        Compiler { rates: rates.unwrap_or(self.rates), ..self }
+    }
+
+    /// What it was asked for.
+    pub fn options(&self) -> Options {
+        self.options
+    }
+
+    /// The cost model's constants.
+    pub fn rates(&self) -> &Rates {
+        &self.rates
     }
 
     /// The graph that a variant's kernels compute, in core nodes.
@@ -130,15 +133,30 @@ impl Compiler {
 
     /// Compiles a variant down to kernel IR.
     pub fn plan(&self, key: &VariantKey, choices: &[Option<Schedule>]) -> Result<Plan, CompileError> {
-        let mut launches = Vec::new();
-        let scratch = self.walk(key, choices, |step| launches.push(lower::launch(step)))?;
-        for kernel in launches.iter().map(|launch| &launch.kernel) {
-            if kernel.parameter_bytes() > Kernel::MAX_PARAMETER_BYTES {
-                return Err(CompileError::TooManyParameters { bytes: kernel.parameter_bytes() });
+        let (steps, mut launches) = (self.steps(key, choices)?, Vec::new());
+        for step in &steps {
+            let program = tile::Program::new(&step.model.problem, &step.mapping);
+            program.verify()?;
+            let launch = lower::launch(&program, launches.len());
+            if launch.kernel.parameter_bytes() > Kernel::MAX_PARAMETER_BYTES {
+                return Err(CompileError::TooManyParameters { bytes: launch.kernel.parameter_bytes() });
             }
-            kernel.verify(&self.target)?;
+            launch.kernel.verify(&self.target)?;
+            launches.push(launch);
         }
-        Ok(Plan { launches, scratch })
+        Ok(scratch::allocate(launches, &steps.last().map(|step| step.rest().graph).unwrap_or_default()))
+    }
+
+    /// Each launch's region and its tile program, as text.
+    pub fn listings(
+        &self,
+        key: &VariantKey,
+        choices: &[Option<Schedule>],
+    ) -> Result<Vec<[String; 2]>, CompileError> {
+        let listing = |Step { model, mapping, .. }: &Step| {
+            [model.problem.graph().to_string(), tile::Program::new(&model.problem, mapping).to_string()]
+        };
+        Ok(self.steps(key, choices)?.iter().map(listing).collect())
     }
 
     /// How each launch of a variant is scheduled, and why.
@@ -147,73 +165,93 @@ impl Compiler {
         key: &VariantKey,
         choices: &[Option<Schedule>],
     ) -> Result<Vec<Decision>, CompileError> {
-        let mut decisions = Vec::new();
-        self.walk(key, choices, |step| decisions.push(Decision::of(step)))?;
-        Ok(decisions)
+        Ok(self.steps(key, choices)?.iter().map(|step| Decision::of(step, &self.rates)).collect())
     }
 
-    /// The schedules worth trying for one launch: the heuristic's, then the others that are legal and
-    /// should fit the registers, most like it first.
+    /// What each launch of a plan asks of the GPU at a call with these symbol values.
+    pub fn demands(&self, values: &[i64], choices: &[Option<Schedule>]) -> Result<Vec<Demand>, CompileError> {
+        let (search, work) =
+            self.search(Variant { samples: vec![values.into()], ..self.variant(&self.classify(values)) })?;
+        let steps = search.plan(work, choices, usize::MAX).map_err(illegal)?;
+        Ok(steps.iter().flat_map(|step| step.model.demands(&step.mapping, &self.rates)).collect())
+    }
+
+    /// The ways to make one launch, given the choices before it. `None` where there is no such launch.
+    pub fn launch(
+        &self,
+        key: &VariantKey,
+        choices: &[Option<Schedule>],
+        launch: usize,
+    ) -> Result<Option<Ways>, CompileError> {
+        let (search, mut work) = self.search(self.variant(key))?;
+        if launch > 0 {
+            let steps = search.plan(work, &choices[..launch.min(choices.len())], launch).map_err(illegal)?;
+            let Some(before) = steps.get(launch - 1) else { return Ok(None) };
+            work = before.rest();
+        }
+        Ok((work.remaining() > 0).then(|| Ways { junction: Junction::new(&search, &work), search }))
+    }
+
+    /// The schedules worth trying for one launch: the one that it has, and then the cost model's best.
     pub fn candidates(
         &self,
         key: &VariantKey,
         choices: &[Option<Schedule>],
         launch: usize,
     ) -> Result<Vec<Schedule>, CompileError> {
-        let found = self.ask(key, choices, launch, |it| schedule::candidates(it.0.offered, it.0.schedule))?;
-        Ok(found.unwrap_or_default())
+        let own = self.decisions(key, choices)?.get(launch).map(|decision| decision.schedule);
+        let others = self.launch(key, choices, launch)?.map(|ways| ways.junction.candidates(&ways.search));
+        Ok(own.into_iter().chain(others.into_iter().flatten().filter(|&it| Some(it) != own)).collect())
     }
 
-    /// Puts questions about one launch, given the choices before it. `None` where there is no such launch.
-    pub fn ask<T>(
-        &self,
-        key: &VariantKey,
-        choices: &[Option<Schedule>],
-        launch: usize,
-        mut questions: impl FnMut(Judge) -> T,
-    ) -> Result<Option<T>, CompileError> {
-        let mut answer = None;
-        self.walk(key, &choices[..launch.min(choices.len())], |step| {
-            if step.index == launch {
-                answer = Some(questions(Judge(step)));
-            }
-        })?;
-        Ok(answer)
+    /// The schedules nearest to those of a version 1 tuning file. `None` if no kernel could have had one of them.
+    pub fn migrate(&self, key: &VariantKey, old: &[Option<Version1>]) -> Option<Vec<Option<Schedule>>> {
+        let mut choices = Vec::new();
+        for old in old {
+            let Some(Ways { search, junction }) = self.launch(key, &choices, choices.len()).ok()? else {
+                break;
+            };
+            choices.push(match old {
+                Some(old) => Some(old.nearest(&search, &junction)?),
+                None => None,
+            });
+        }
+        Some(choices)
     }
 
     /// Describes some variants for a reader.
     pub fn explain(&self, keys: &[VariantKey], choices: &[Option<Schedule>]) -> Result<String, CompileError> {
-        let variants = keys.iter().map(|key| Ok((key, self.variant(key), self.decisions(key, choices)?)));
+        let variants = keys.par_iter().map(|key| Ok((key, self.variant(key), self.decisions(key, choices)?)));
         Ok(explain::report(&self.graph, &self.target, &variants.collect::<Result<Vec<_>, CompileError>>()?))
     }
 
-    fn walk(
-        &self,
-        key: &VariantKey,
-        choices: &[Option<Schedule>],
-        each: impl FnMut(&Step),
-    ) -> Result<Vec<warpfold_size::Size>, CompileError> {
-        let variant = self.variant(key);
-        let program = &expand(&self.graph, &variant.facts, self.options.precise);
+    fn search(&self, variant: Variant) -> Result<(Search, Work), CompileError> {
+        let program = expand(&self.graph, &variant.facts, self.options.precise);
         program.verify()?;
-        let setting = Setting { program, variant: &variant, target: &self.target, options: self.options };
-        planner::walk(setting, choices, each)
+        let setting = Setting { variant, target: self.target, options: self.options };
+        Ok((Search::new(setting, self.rates, &program), Work::new(&program)))
+    }
+
+    fn steps(&self, key: &VariantKey, choices: &[Option<Schedule>]) -> Result<Vec<Step>, CompileError> {
+        let (search, work) = self.search(self.variant(key))?;
+        search.plan(work, choices, usize::MAX).map_err(illegal)
     }
 }
 
-/// Says which schedules one launch can have.
-#[derive(Clone, Copy)]
-pub struct Judge<'a>(&'a Step<'a>);
+fn illegal((launch, reason): (usize, String)) -> CompileError {
+    CompileError::IllegalSchedule { launch, reason }
+}
 
-impl Judge<'_> {
-    /// Gives the first rule that a schedule breaks.
-    pub fn check(self, schedule: &Schedule) -> Result<(), String> {
-        schedule::check(self.0.offered, schedule)
-    }
+/// The schedules that one launch can have.
+pub struct Ways {
+    search: Search,
+    junction: Rc<Junction>,
+}
 
-    /// What the reduction numel is proved not to pass.
-    pub fn longest_row(self) -> Option<i64> {
-        self.0.offered.row.at_most
+impl Ways {
+    /// Any legal schedule, with few more than `elements` of a value to a thread. `pick` gives a number below its argument.
+    pub fn draw(&self, elements: u32, pick: &mut dyn FnMut(usize) -> usize) -> Option<Schedule> {
+        self.junction.draw(elements, pick)
     }
 }
 

@@ -5,8 +5,9 @@ use std::fmt::{self, Write};
 use warpfold_ir::graph::Graph;
 use warpfold_ir::target::Target;
 
-use crate::planner::Step;
-use crate::schedule::{Access, Dim, MAX_PERSISTENT_RBLOCK, Residency, Schedule, Sharing};
+use crate::cost::{Demand, Estimate, Rates};
+use crate::search::Step;
+use crate::space::{Cover, Dims, MAX_PERSISTENT_RBLOCK, Mapping, Problem, Schedule};
 use crate::variant::{Variant, VariantKey};
 
 /// How one launch is scheduled, and why.
@@ -14,33 +15,75 @@ use crate::variant::{Variant, VariantKey};
 pub struct Decision {
     /// The schedule.
     pub schedule: Schedule,
-    /// What the launch reads and writes at the variant's typical size.
-    pub bytes: f64,
+    /// Whether its rows are each loaded once into one block's registers, with no loop over them.
+    pub is_persistent: bool,
+    /// The rows of a block, and the elements of each that it takes at a time.
+    pub xblock: u32,
+    /// See [`Self::xblock`].
+    pub rblock: u32,
+    /// What it asks of the GPU at the variant's typical size.
+    pub demand: Demand,
+    /// How long that should take.
+    pub estimate: Estimate,
     lines: Vec<String>,
 }
 
 impl Decision {
-    pub(crate) fn of(step: &Step) -> Decision {
-        let (problem, schedule) = (step.problem, step.schedule);
-        let (graph, axes) = (problem.graph, &problem.axes);
-        let numel = graph.show_size(&problem.row.numel);
-        let kept = graph.show_axes(axes[Dim::Y].iter().chain(&axes[Dim::X]).copied());
-        let reduced = graph.show_axes(axes[Dim::R].iter().copied());
-
-        let mut lines = Vec::new();
-        if problem.task.rows.is_empty() {
-            lines.push(format!("pointwise over {}", graph.show_axes(problem.task.space.axes().iter())));
-        } else {
-            let columns = if problem.task.columns.is_empty() { "" } else { ", and accumulates the columns" };
-            lines.push(format!("reduces {reduced} for each of {kept}{columns}; reduction numel = {numel}"));
-            lines.push(match problem.row.persistent_rblock() {
-                Some(rblock) => format!("proved: {numel} <= {rblock}, so persistent is legal"),
-                None => format!("not proved: {numel} <= {MAX_PERSISTENT_RBLOCK}, so the kernel is looped"),
-            });
+    pub(crate) fn of(step: &Step, rates: &Rates) -> Decision {
+        let (problem, mapping, graph) = (&step.model.problem, &step.mapping, step.model.problem.graph());
+        let show = |dims: Dims| {
+            let axes = dims.iter().flat_map(|dim| problem.dims[dim].axes.iter().copied());
+            graph.show_axes(axes.collect::<warpfold_ir::graph::AxisSet>().iter())
+        };
+        let extent = |dims: Dims| {
+            dims.iter().fold(1u32, |all, dim| all.saturating_mul(mapping.schedule.tiles[dim].extent()))
+        };
+        let (mut lines, is_persistent) = (Vec::new(), problem.is_persistent(&mapping.schedule));
+        let (xblock, rblock) = match problem.main_fold() {
+            None => {
+                lines.push(format!("pointwise over {}", show(problem.all_dims())));
+                (extent(problem.all_dims() - Dims::of(0)), extent(Dims::of(0)))
+            }
+            Some((id, fold)) => {
+                let (row, reduced) =
+                    (problem.row(id), graph.show_axes(graph.reduction(id).axes.iter().copied()));
+                let (numel, kept) =
+                    (graph.show_size(&row.numel), graph.show_axes(graph.kept_axes(id).iter()));
+                let others = problem.folds.iter().fold(Dims::NONE, |all, it| all | it.1.folded) - fold.folded;
+                let others =
+                    if others.is_empty() { String::new() } else { format!(", and also {}", show(others)) };
+                lines
+                    .push(format!("reduces {reduced} for each of {kept}{others}; reduction numel = {numel}"));
+                lines.push(match row.persistent_rblock() {
+                    Some(rblock) => format!("proved: {numel} <= {rblock}, so persistent is legal"),
+                    None => {
+                        format!("not proved: {numel} <= {MAX_PERSISTENT_RBLOCK}, so the kernel is looped")
+                    }
+                });
+                (
+                    extent(fold.kept),
+                    row.persistent_rblock().filter(|_| is_persistent).unwrap_or(extent(fold.folded)),
+                )
+            }
+        };
+        let demand = step.model.demands(mapping, rates).next().expect("a variant has a typical size");
+        let estimate = demand.estimate(rates);
+        let reason = if step.is_given { "it was tuned" } else { "the cost model knows none quicker" };
+        lines.push(format!("chosen because {reason}: {estimate}"));
+        let kind = if is_persistent { "persistent" } else { "looped" };
+        lines.push(format!(
+            "{kind} XBLOCK={xblock} RBLOCK={rblock} ({})",
+            details(problem, mapping, &show).join(", ")
+        ));
+        Decision {
+            schedule: step.junction.name(step.cut, problem, mapping),
+            is_persistent,
+            xblock,
+            rblock,
+            demand,
+            estimate,
+            lines,
         }
-        lines.push(format!("chosen because {}", step.reason));
-        lines.push(summary(&schedule));
-        Decision { schedule, bytes: problem.bytes, lines }
     }
 }
 
@@ -50,33 +93,40 @@ impl fmt::Display for Decision {
     }
 }
 
-fn summary(schedule: &Schedule) -> String {
-    let kind = if schedule.is_persistent() { "persistent" } else { "looped" };
-    let [y, x, r] = Dim::ALL.map(|dim| schedule.tiles[dim].block());
+fn details(problem: &Problem, mapping: &Mapping, show: &dyn Fn(Dims) -> String) -> Vec<String> {
+    let schedule = &mapping.schedule;
+    let along =
+        schedule.lane_order().find(|&dim| schedule.tiles[dim].lanes > 1).expect("a block has threads");
+    let copied = |access: usize| {
+        if mapping.window_of(access).is_some() {
+            problem.accesses[access].widest()
+        } else {
+            mapping.widths[access].elements
+        }
+    };
     let mut details = vec![
-        format!("{} threads with lanes along {}", schedule.threads(), schedule.along),
-        format!("vectors of {}", schedule.tiles[schedule.along].vector),
+        format!("{} threads with lanes along {}", mapping.threads, show(Dims::of(along))),
+        format!("vectors of {}", copied(0)),
     ];
-    details.extend((y > 1).then(|| format!("YBLOCK={y}")));
-    details.extend(match schedule.residency {
-        Residency::Persistent => None,
-        Residency::Held => Some("one trip, held in registers".into()),
-        Residency::Staged => Some("staged in shared memory".into()),
-        Residency::Streamed => Some("streamed".into()),
-    });
-    details.extend(match schedule.sharing {
-        Sharing::Block => None,
-        Sharing::Cluster(blocks) => Some(format!("shared by a cluster of {blocks}")),
-        Sharing::Split(_) => Some("split over blocks".into()),
-    });
-    details.extend(match schedule.access {
-        Access::Aligned => None,
-        Access::Peeled => Some("ends peeled".into()),
-        Access::Flat => Some("copied flat through shared memory".into()),
-        Access::Interleaved => Some("interleaved rows copied through shared memory".into()),
-    });
-    details.extend(schedule.visits.map(|blocks| format!("{blocks} blocks an SM visit the row tiles")));
-    format!("{kind} XBLOCK={x} RBLOCK={r} ({})", details.join(", "))
+    for (dim, tile) in schedule.tiles().iter().enumerate() {
+        let (axes, it) = (show(Dims::of(dim)), &problem.dims[dim]);
+        details.extend(match tile.cover {
+            Cover::Resident(blocks) if it.is_split => {
+                Some(format!("{axes} split over {blocks} blocks an SM"))
+            }
+            Cover::Resident(blocks) => Some(format!("{blocks} blocks an SM take turns along {axes}")),
+            Cover::Grid if it.is_split => Some(format!("{axes} split over blocks")),
+            Cover::Whole if it.is_folded && !problem.is_persistent(schedule) => {
+                Some(format!("{axes} held in registers"))
+            }
+            Cover::Loop => Some(format!("a loop along {axes}")),
+            Cover::Whole | Cover::Grid => None,
+        });
+    }
+    details.extend((mapping.cluster > 1).then(|| format!("shared by a cluster of {}", mapping.cluster)));
+    details.extend(schedule.is_peeled.then(|| "ends peeled".into()));
+    details.extend((!mapping.windows.is_empty()).then(|| "staged in shared memory".into()));
+    details
 }
 
 pub(crate) fn report(

@@ -1,25 +1,31 @@
-//! Internal to warpfold: fusion, scheduling and lowering. Use the `warpfold` crate.
+//! Internal to warpfold: partitioning, scheduling and lowering. Use the `warpfold` crate.
 //!
-//! Compiling is a pure function of a graph, a variant, a target and options. `planner.rs` has the
-//! order of the passes.
+//! Compiling is a pure function of a graph, a variant, a target and options. Data goes one way, and no stage imports a
+//! later one: `variant`, `rewrite` and `expand`, `region` and `partition`, `space`, `cost`, `search`, `tile`, `lower`.
 
 #![forbid(unsafe_code)]
 
+mod algebra;
 mod compiler;
 mod cost;
 mod expand;
 mod explain;
-mod fuse;
-mod indexing;
 mod lower;
-mod operand;
-mod planner;
+mod options;
+mod partition;
+mod region;
 mod rewrite;
-mod schedule;
+mod scratch;
+mod search;
+mod space;
 mod term;
+mod tile;
 mod variant;
 
-pub use compiler::{CompileError, Compiler, Force, Judge, Options};
+pub use compiler::{CompileError, Compiler, Ways};
+pub use cost::{Demand, Estimate, Measured, ParseRatesError, Rates, fit, regret};
 pub use explain::Decision;
-pub use schedule::{ParseScheduleError, Schedule};
+pub use options::{Force, Options};
+pub use search::Version1;
+pub use space::{ParseScheduleError, Schedule};
 pub use variant::{Variant, VariantKey};

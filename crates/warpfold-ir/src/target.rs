@@ -68,6 +68,15 @@ impl Target {
         if version >= (12, 1) { self } else { Target { max_cluster: 1, has_fp8: self.arch >= 90, ..self } }
     }
 
+    /// The blocks that one SM can hold.
+    pub fn blocks_per_sm(&self) -> u32 {
+        match self.arch {
+            75 | 86 => Target::MAX_RESIDENT_BLOCKS,
+            89 | 120 => 24,
+            _ => 32,
+        }
+    }
+
     /// Whether it has `cp.async`.
     pub fn has_async_copy(&self) -> bool {
         self.arch >= 80

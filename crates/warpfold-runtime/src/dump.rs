@@ -35,8 +35,10 @@ impl Dump {
             ("rewritten.graph".to_string(), kernel.compiler().expanded(key).to_string()),
             ("schedule".to_string(), describe_schedules(kernel, key, choices)),
         ];
-        for (position, launch) in plan.launches.iter().enumerate() {
-            let listings = [("kernel", launch.kernel.to_string())].into_iter();
+        let stages = kernel.compiler().listings(key, choices).unwrap_or_default();
+        for (position, (launch, [region, tiles])) in plan.launches.iter().zip(stages).enumerate() {
+            let listings =
+                [("region", region), ("tiles", tiles), ("kernel", launch.kernel.to_string())].into_iter();
             let listings = listings.chain(kernel.backend().listings(&launch.kernel));
             files.extend(listings.map(|(extension, text)| (format!("{position}.{extension}"), text)));
         }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxBuildHasher;
-use warpfold_compile::{Compiler, Options, Schedule, VariantKey};
+use warpfold_compile::{Compiler, Options, Rates, Schedule, VariantKey};
 use warpfold_ir::graph::Graph;
 use warpfold_ir::plan::Plan;
 
@@ -22,7 +22,7 @@ use crate::work::side_by_side;
 /// More would shorten the search among very many variants, and make each kernel larger.
 const BUCKETS: usize = 16;
 
-/// The schedule of each launch. One that is missing or `None` is the heuristic's.
+/// The schedule of each launch. One that is missing or `None` is the search's.
 pub type Choices = Vec<Option<Schedule>>;
 
 /// How a kernel is to be compiled.
@@ -30,6 +30,8 @@ pub type Choices = Vec<Option<Schedule>>;
 pub struct Settings {
     /// For the compiler.
     pub options: Options,
+    /// The cost model's constants, in place of those for the GPU's generation.
+    pub rates: Option<Rates>,
     /// Where compiled code and tuning results are kept.
     pub cache: Option<Cache>,
     /// Where each stage is written.
@@ -80,13 +82,10 @@ pub struct Kernel {
 impl Kernel {
     /// Compiles nothing yet.
     pub fn new(backend: Arc<dyn Backend>, graph: Arc<Graph>, settings: Settings) -> Result<Kernel, Error> {
-        let compiler = Compiler::new(&graph, backend.target(), settings.options)?;
+        let compiler = Compiler::new(&graph, backend.target(), settings.options)?.with_rates(settings.rates);
         let subject = Subject::new(&graph, settings.options, backend.target());
         if settings.winners.is_stale_for(&subject) {
-            tracing::warn!(
-                program = graph.name,
-                "the tuning file is for another form of the program or other options"
-            );
+            tracing::warn!(program = graph.name, "the tuning file is for other tensors, lengths or options");
         }
         Ok(Kernel {
             backend,
@@ -149,14 +148,10 @@ impl Kernel {
         if !self.settings.forced.is_empty() {
             return self.settings.forced.clone();
         }
-        let choices = self.winners().get(&self.subject, key);
-        if !choices.is_empty()
-            && let Err(error) = self.compiler.decisions(key, &choices)
-        {
+        self.winners().get(&self.subject, key, &self.compiler).unwrap_or_else(|error| {
             tracing::warn!(program = self.name(), variant = %key, %error, "a tuned schedule is not used");
-            return Choices::new();
-        }
-        choices
+            Choices::new()
+        })
     }
 
     /// Makes later calls of a variant use these schedules.
@@ -226,7 +221,7 @@ impl Kernel {
 
     /// The cache's key for something about a variant. It covers all that shapes the variant's code.
     pub(crate) fn digest(&self, key: &VariantKey, about: impl serde::Serialize) -> Digest {
-        let tools = (env!("WARPFOLD_SOURCE_HASH"), self.backend.toolchain());
+        let tools = (env!("WARPFOLD_SOURCE_HASH"), self.backend.toolchain(), self.compiler.rates());
         Digest::of(&(tools, self.backend.target(), self.signature.graph(), self.settings.options, key, about))
     }
 

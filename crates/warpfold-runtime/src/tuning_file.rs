@@ -1,20 +1,22 @@
 //! The schedules that won, and their text form.
 //!
-//! After the header, each line is `PROGRAM FINGERPRINT GPU VARIANT LAUNCH SCHEDULE...`.
+//! After the header, each line is `PROGRAM FINGERPRINT GPU VARIANT LAUNCH SCHEDULE...`, and the last is `end`. Version 1
+//! had no last line, and other schedules. Those stay as they are, after the word `v1`, and are migrated when used.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use warpfold_compile::{Options, Schedule, VariantKey};
-use warpfold_ir::graph::Graph;
+use warpfold_compile::{Compiler, Force, Options, ParseScheduleError, VariantKey, Version1};
+use warpfold_ir::graph::{Graph, Role};
 use warpfold_ir::target::Target;
 
 use crate::cache::Digest;
 use crate::kernel::Choices;
 
 const HEADER: &str = "warpfold tuning";
-const VERSION: &str = "1";
+const END: &str = "end";
+const VERSION_1: &str = "v1";
 const FINGERPRINT_DIGITS: usize = 16;
 /// Far more than any plan has; it keeps a damaged number from asking for a huge list.
 const MAX_LAUNCHES: usize = 1024;
@@ -35,9 +37,13 @@ impl Subject {
         let name: String = graph.name.chars().take(MAX_NAME_LENGTH).map(plain).collect();
         Subject {
             name: if name.is_empty() { "_".into() } else { name },
-            fingerprint: Digest::of(&(graph, options)).to_string()[..FINGERPRINT_DIGITS].into(),
+            fingerprint: fingerprint(&interface(graph, options)),
             gpu: format!("sm_{}x{}", target.arch, target.sm_count),
         }
+    }
+
+    fn is_named_as(&self, other: &Subject) -> bool {
+        (&self.name, &self.gpu) == (&other.name, &other.gpu)
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -45,9 +51,43 @@ impl Subject {
     }
 }
 
+fn fingerprint(of: &impl serde::Serialize) -> String {
+    Digest::of(of).to_string()[..FINGERPRINT_DIGITS].into()
+}
+
+/// What a caller sees of a program, in words that no release may change: its tensors, the lengths that are declared
+/// exactly, and its options.
+fn interface(graph: &Graph, options: Options) -> String {
+    let facts = graph.declared_facts();
+    let tensors = graph.tensors.values().map(|tensor| {
+        let dims = tensor.dims.iter().map(|dim| {
+            format!(" {:?}={:?}", dim.name, facts.simplify(&dim.length).as_constant().unwrap_or(-1))
+        });
+        let role = [Role::Input, Role::Output]
+            .iter()
+            .position(|&role| role == tensor.role)
+            .map_or("inout", |it| ["input", "output"][it]);
+        format!("{role} {:?} {}{}\n", tensor.name, tensor.dtype, dims.collect::<String>())
+    });
+    let flags = [
+        (options.force == Some(Force::Persistent), " persistent"),
+        (options.force == Some(Force::Looped), " looped"),
+        (options.precise, " precise"),
+        (options.batch_invariant, " batch_invariant"),
+    ];
+    tensors.chain(flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.into())).collect()
+}
+
 /// The schedules of some variants of some programs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Winners(BTreeMap<(Subject, String), Choices>);
+pub struct Winners {
+    current: Table<warpfold_compile::Schedule>,
+    /// Their fingerprints hash a graph as an earlier release recorded it, so they are matched by name.
+    version_1: Table<Version1>,
+}
+
+/// For a subject and a variant, the schedule of each launch.
+type Table<T> = BTreeMap<(Subject, String), Vec<Option<T>>>;
 
 /// Where and why a tuning file is malformed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,37 +101,71 @@ pub struct Malformed {
 impl Winners {
     /// How many variants it has schedules for.
     pub fn variant_count(&self) -> usize {
-        self.0.len()
+        self.current.len() + self.version_1.len()
     }
 
     /// Adds another's winners, which replace any for the same variant.
     pub fn merge(&mut self, other: &Winners) {
-        self.0.extend(other.0.clone());
+        self.current.extend(other.current.clone());
+        self.version_1.extend(other.version_1.clone());
     }
 
     pub(crate) fn about(&self, subject: &Subject) -> Winners {
-        let entries = self.0.iter().filter(|((known, _), _)| known == subject);
-        Winners(entries.map(|(key, choices)| (key.clone(), choices.clone())).collect())
+        let mut own = self.clone();
+        own.current.retain(|(known, _), _| known == subject);
+        own.version_1.retain(|(known, _), _| known.is_named_as(subject));
+        own
     }
 
     /// Whether it has schedules for a program of this name on this GPU, and none has its fingerprint.
     pub(crate) fn is_stale_for(&self, subject: &Subject) -> bool {
-        let subjects = || self.0.keys().map(|(known, _)| known);
-        subjects().any(|known| known.name == subject.name && known.gpu == subject.gpu)
-            && subjects().all(|known| known != subject)
+        self.current.keys().any(|(known, _)| known.is_named_as(subject))
+            && self.about(subject).variant_count() == 0
     }
 
-    pub(crate) fn get(&self, subject: &Subject, key: &VariantKey) -> Choices {
-        self.0.get(&(subject.clone(), key.to_string().to_lowercase())).cloned().unwrap_or_default()
+    /// An error says why the schedules that it has cannot be used.
+    pub(crate) fn get(
+        &self,
+        subject: &Subject,
+        key: &VariantKey,
+        compiler: &Compiler,
+    ) -> Result<Choices, String> {
+        let time = |choices: &Choices| -> Result<f64, String> {
+            let decisions = compiler.decisions(key, choices).map_err(|error| error.to_string())?;
+            Ok(decisions.iter().map(|decision| decision.estimate.microseconds).sum())
+        };
+        if let Some(choices) = self.current.get(&(subject.clone(), key.to_string().to_lowercase())) {
+            return time(choices).map(|_| choices.clone());
+        }
+        let name = key.version_1_name().to_lowercase();
+        let lines: Vec<_> = self
+            .version_1
+            .iter()
+            .filter(|((known, variant), _)| known.is_named_as(subject) && *variant == name)
+            .collect();
+        if lines.is_empty() {
+            return Ok(Choices::new());
+        }
+        // Programs may share a name. The fingerprint still tells those that are recorded as they were, and the cost model
+        // says which lines best suit any other.
+        let recorded = fingerprint(&(compiler.graph(), compiler.options()));
+        let migrated = lines.into_iter().filter_map(|((known, _), old)| {
+            let choices = compiler.migrate(key, old)?;
+            Some(((known.fingerprint != recorded, time(&choices).ok()?.to_bits()), choices))
+        });
+        migrated
+            .min_by_key(|it| it.0)
+            .map(|it| it.1)
+            .ok_or("no kernel can have its version 1 schedule".into())
     }
 
     pub(crate) fn set(&mut self, subject: &Subject, key: &VariantKey, choices: &Choices) {
         if !choices.is_empty() {
-            self.0.insert((subject.clone(), key.to_string().to_lowercase()), choices.clone());
+            self.current.insert((subject.clone(), key.to_string().to_lowercase()), choices.clone());
         }
     }
 
-    fn add_line(&mut self, words: &[&str]) -> Result<(), String> {
+    fn add_line(&mut self, words: &[&str], is_version_1: bool) -> Result<(), String> {
         let [name, fingerprint, gpu, variant, launch, _, ..] = words else {
             return Err("expected a program, a fingerprint, a GPU, a variant, a launch and a schedule".into());
         };
@@ -108,19 +182,29 @@ impl Winners {
         }
         let position = launch.parse().ok().filter(|&position: &usize| position < MAX_LAUNCHES);
         let position = position.ok_or(format!("`{launch}` is not the number of a launch"))?;
-        let schedule =
-            words[5..].join(" ").parse::<Schedule>().map_err(|error| format!("bad schedule: {error}"))?;
-
         let subject =
             Subject { name: name.to_string(), fingerprint: fingerprint.to_string(), gpu: gpu.to_string() };
-        let choices = self.0.entry((subject, variant.to_string())).or_default();
-        choices.resize(choices.len().max(position + 1), None);
-        match choices[position].replace(schedule) {
-            Some(earlier) if earlier != schedule => {
-                Err(format!("launch {position} of this variant already has another schedule"))
-            }
-            _ => Ok(()),
+        let key = (subject, variant.to_string());
+        match &words[5..] {
+            words if is_version_1 => add(&mut self.version_1, key, position, words),
+            [VERSION_1, words @ ..] if !words.is_empty() => add(&mut self.version_1, key, position, words),
+            words => add(&mut self.current, key, position, words),
         }
+    }
+}
+
+fn add<T>(table: &mut Table<T>, key: (Subject, String), position: usize, words: &[&str]) -> Result<(), String>
+where
+    T: FromStr<Err = ParseScheduleError> + Clone + PartialEq,
+{
+    let schedule: T = words.join(" ").parse().map_err(|error| format!("bad schedule: {error}"))?;
+    let choices = table.entry(key).or_default();
+    choices.resize(choices.len().max(position + 1), None);
+    match choices[position].replace(schedule.clone()) {
+        Some(earlier) if earlier != schedule => {
+            Err(format!("launch {position} of this variant already has another schedule"))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -137,19 +221,26 @@ impl FromStr for Winners {
         let mut lines = lines.filter(|(words, _)| words.first().is_some_and(|word| !word.starts_with('#')));
 
         let (header, line) = lines.next().unwrap_or((Vec::new(), 1));
-        let reason = match header.split_last() {
-            Some((&VERSION, start)) if start.join(" ") == HEADER => None,
-            Some((version, start)) if start.join(" ") == HEADER => {
-                Some(format!("this release reads version {VERSION}, and the file is version {version}"))
+        let is_version_1 = match header.split_last().filter(|(_, start)| start.join(" ") == HEADER) {
+            Some((&version @ ("1" | "2"), _)) => version == "1",
+            Some((version, _)) => {
+                return Err(Malformed {
+                    line,
+                    reason: format!("this release reads versions 1 and 2, and the file is version {version}"),
+                });
             }
-            _ => Some(format!("expected `{HEADER} {VERSION}`")),
+            None => return Err(Malformed { line, reason: format!("expected `{HEADER} 2`") }),
         };
-        if let Some(reason) = reason {
-            return Err(Malformed { line, reason });
+        let (mut winners, mut lines): (_, Vec<_>) = (Winners::default(), lines.collect());
+        if !is_version_1 && lines.pop_if(|(words, _)| *words == [END]).is_none() {
+            let line = lines.last().map_or(line, |last| last.1);
+            return Err(Malformed {
+                line,
+                reason: format!("the file is cut short: its last line is not `{END}`"),
+            });
         }
-        let mut winners = Winners::default();
         for (words, line) in lines {
-            winners.add_line(&words).map_err(|reason| Malformed { line, reason })?;
+            winners.add_line(&words, is_version_1).map_err(|reason| Malformed { line, reason })?;
         }
         Ok(winners)
     }
@@ -157,14 +248,20 @@ impl FromStr for Winners {
 
 impl fmt::Display for Winners {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{HEADER} {VERSION}\n# program fingerprint gpu variant launch schedule")?;
-        for ((Subject { name, fingerprint, gpu }, variant), choices) in &self.0 {
-            for (launch, choice) in choices.iter().enumerate() {
-                if let Some(schedule) = choice {
-                    writeln!(f, "{name} {fingerprint} {gpu} {variant} {launch} {schedule}")?;
-                }
-            }
-        }
-        Ok(())
+        writeln!(f, "{HEADER} 2\n# program fingerprint gpu variant launch schedule")?;
+        write_table(f, &self.current, "")?;
+        write_table(f, &self.version_1, &format!("{VERSION_1} "))?;
+        writeln!(f, "{END}")
     }
+}
+
+fn write_table(f: &mut fmt::Formatter<'_>, table: &Table<impl fmt::Display>, mark: &str) -> fmt::Result {
+    for ((Subject { name, fingerprint, gpu }, variant), choices) in table {
+        for (launch, schedule) in
+            choices.iter().enumerate().filter_map(|(launch, it)| Some((launch, it.as_ref()?)))
+        {
+            writeln!(f, "{name} {fingerprint} {gpu} {variant} {launch} {mark}{schedule}")?;
+        }
+    }
+    Ok(())
 }

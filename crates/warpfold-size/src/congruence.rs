@@ -29,7 +29,7 @@ impl Congruence {
     }
 
     /// The greatest number that divides every value.
-    pub(crate) fn factor(self) -> i128 {
+    pub fn factor(self) -> i128 {
         gcd(self.modulus, self.remainder)
     }
 

@@ -7,6 +7,7 @@ use warpfold_runtime::backend::Backend;
 use warpfold_runtime::{Dump, Settings};
 
 use crate::everyday::ReadyKernels;
+use crate::options::fitted_rates;
 use crate::{Error, Kernel, Options, Program, Stream, Target};
 
 /// A GPU, or a simulator of one. It is cheap to clone, and may be dropped before what it made.
@@ -92,9 +93,11 @@ impl Device {
     ///
     /// # Errors
     /// [`Error::NotPersistent`] if the options force what the program's bounds do not allow.
+    /// [`Error::File`] if `WARPFOLD_RATES` names a file that cannot be read as rates.
     pub fn compile_with(&self, program: &Program, options: &Options) -> Result<Kernel, Error> {
         let settings = Settings {
             options: options.compiler,
+            rates: fitted_rates()?,
             cache: options.cache(!self.is_simulator()),
             dump: Dump::from_environment(),
             winners: options.tuning.0.clone(),

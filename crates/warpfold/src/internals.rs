@@ -21,6 +21,11 @@ pub fn compiler(kernel: &Kernel) -> &Compiler {
     kernel.runtime.compiler()
 }
 
+/// A call's kernel.
+pub fn kernel<'a>(call: &Call<'a>) -> &'a Kernel {
+    call.kernel
+}
+
 /// The values of a call's symbols.
 pub fn values(call: &Call<'_>) -> Result<Vec<i64>, Error> {
     Ok(call.checked()?.values.to_vec())
@@ -43,13 +48,13 @@ pub fn plan(call: &Call<'_>) -> Result<Plan, Error> {
     Ok(compiler(call.kernel).plan(&key, &call.kernel.runtime.choices(&key))?)
 }
 
-/// The legal schedules of one launch of a call, the heuristic's first, given its kernel's other launches.
+/// The legal schedules of one launch of a call, the default first, given its kernel's other launches.
 pub fn candidates(call: &Call<'_>, launch: usize) -> Result<Vec<Schedule>, Error> {
     let key = variant(call)?;
     Ok(compiler(call.kernel).candidates(&key, &call.kernel.runtime.choices(&key), launch)?)
 }
 
-/// A new kernel whose launch `i` has the schedule `choices[i]`, or the heuristic's where that is missing or
+/// A new kernel whose launch `i` has the schedule `choices[i]`, or the default where that is missing or
 /// `None`. A call for which one is illegal fails. [`Call::prepare`] compiles it, on any thread.
 pub fn with_schedules(kernel: &Kernel, choices: &[Option<Schedule>]) -> Result<Kernel, Error> {
     let (device, graph) = (kernel.device.clone(), kernel.runtime.signature().graph().clone());

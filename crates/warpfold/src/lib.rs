@@ -48,6 +48,7 @@
 //! |---|---|
 //! | `WARPFOLD_CACHE` | The folder of the disk cache, or `off` |
 //! | `WARPFOLD_DUMP` | A folder to which each stage of each compile is written |
+//! | `WARPFOLD_RATES` | A file of the cost model's constants, fitted on your own GPU |
 
 #![deny(unsafe_code)]
 

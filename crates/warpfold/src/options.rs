@@ -1,11 +1,12 @@
 //! How a program is compiled.
 
 use std::path::PathBuf;
+use std::{env, fs, io};
 
-use warpfold_compile::Force;
+use warpfold_compile::{Force, Rates};
 use warpfold_runtime::Cache;
 
-use crate::TuningFile;
+use crate::{Error, TuningFile};
 
 /// How a program is compiled, for [`Device::compile_with`](crate::Device::compile_with).
 #[derive(Clone, Debug, Default)]
@@ -90,4 +91,15 @@ impl Options {
         };
         Some(Cache { folder, capacity: self.cache_capacity.unwrap_or(Cache::DEFAULT_CAPACITY) })
     }
+}
+
+/// The cost model's constants from the file that `WARPFOLD_RATES` names, if it is set.
+pub(crate) fn fitted_rates() -> Result<Option<Rates>, Error> {
+    let Some(path) = env::var_os("WARPFOLD_RATES").filter(|path| !path.is_empty()) else { return Ok(None) };
+    let parse =
+        |text: String| text.parse().map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error));
+    fs::read_to_string(&path)
+        .and_then(parse)
+        .map(Some)
+        .map_err(|cause| Error::File { path: path.into(), cause })
 }

@@ -6,6 +6,7 @@ use warpfold_compile::{Compiler, VariantKey};
 use warpfold_runtime::{Region, Signature, Values, refusal};
 
 use crate::error::layout_error;
+use crate::options::fitted_rates;
 use crate::{Error, Options, Program, Target};
 
 /// The calls that [`Program::explain`] and [`Program::ptx`] speak of. The default is calls of any size on
@@ -49,7 +50,8 @@ impl Scenario {
     }
 
     fn variants(&self, program: &Program) -> Result<(Compiler, Vec<VariantKey>), Error> {
-        let compiler = Compiler::new(program.graph(), self.target.0, self.options.compiler)?;
+        let compiler =
+            Compiler::new(program.graph(), self.target.0, self.options.compiler)?.with_rates(fitted_rates()?);
         let signature = Signature::new(program.graph().clone());
         let ranges: Vec<_> =
             self.lengths.iter().map(|(axis, range)| (axis.as_str(), range.clone())).collect();

@@ -10,7 +10,7 @@ use warpfold_runtime::{Effort, Malformed, Winners};
 
 use crate::{Error, TuneProgress};
 
-/// Longer tries more candidates, each less like the heuristic's.
+/// Longer tries more candidates, each less like the default.
 const DEFAULT_BUDGET: Duration = Duration::from_secs(2);
 
 /// How to tune, for [`Kernel::tune`](crate::Kernel::tune) and [`Call::tune`](crate::Call::tune).

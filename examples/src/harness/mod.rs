@@ -128,7 +128,7 @@ fn tune(case: &Case, call: &Call) -> Result<()> {
     let report = call.tune(&Tuner::new().budget(TUNING_BUDGET))?;
     let speed =
         |time: Option<Duration>| time.map_or("not timed".into(), |it| speed(case, it.as_secs_f64() * 1e6));
-    println!("    heuristic {}", speed(report.heuristic_time));
+    println!("    default   {}", speed(report.heuristic_time));
     call.explain()?.lines().filter(|line| line.contains("XBLOCK")).for_each(|line| println!("    {line}"));
     println!("    tuned     {}, from {} candidates", speed(report.best_time), report.trials.len());
     report.schedules.iter().for_each(|schedule| println!("        {schedule}"));

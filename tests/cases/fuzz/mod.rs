@@ -107,7 +107,7 @@ fn try_seed(seed: u64, tally: &Mutex<Tally>) -> bool {
             coverage
                 .schedules
                 .iter()
-                .for_each(|schedule| *tally.kinds.entry(kind_of(schedule)).or_default() += 1);
+                .for_each(|schedule| *tally.kinds.entry(kind_of(schedule).join(" ")).or_default() += 1);
             tally.elements += coverage.elements;
             tally.tight_elements += coverage.tight_elements;
         }

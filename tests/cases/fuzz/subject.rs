@@ -59,7 +59,7 @@ impl Subject {
         Ok(Some(Subject { case, batch_invariant }))
     }
 
-    /// Runs under the heuristic and under random schedules, or else under `only` if that is legal.
+    /// Runs under the default schedules and under random schedules, or else under `only` if that is legal.
     pub fn run(&self, seed: u64, only: Option<&Choices>) -> Result<Coverage, Failure> {
         let case = &self.case;
         let fail = |choices: &Choices, text: String| Failure {

@@ -35,7 +35,7 @@ pub struct Case {
     pub schedules: Vec<String>,
     /// How many other kinds are run, if not all.
     pub sample: Option<usize>,
-    /// The most launches that the heuristic may use.
+    /// The most launches that the default plan may use.
     pub launches: Option<usize>,
     /// Leaves out the poison around tensors and in scratch memory, which would hide faults from a sanitizer.
     pub bare: bool,

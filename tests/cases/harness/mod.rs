@@ -57,7 +57,7 @@ fn gpu() -> Device {
     panic!("WARPFOLD_TEST_DEVICE=cuda needs the `cuda` feature")
 }
 
-/// Runs a case under the heuristic's schedules, and with each launch under each legal kind of schedule.
+/// Runs a case under the default schedules, and with each launch under each legal kind of schedule.
 #[track_caller]
 pub fn check(case: Case) {
     check_all([case]);
@@ -87,20 +87,15 @@ fn examine(case: &Case, seed: u64) -> Result<(), String> {
     let (kernel, key) = trial.variant(&device_for(case))?;
     let compiler = internals::compiler(&kernel);
     let rng = &mut SmallRng::seed_from_u64(seed);
-    let mut all = if case.sample == Some(0) && case.kinds.is_empty() {
-        Vec::new()
-    } else {
-        schedules::every_kind(compiler, &key, rng)?
-    };
+    let mut all =
+        if case.sample == Some(0) { Vec::new() } else { schedules::every_kind(compiler, &key, rng)? };
     all.shuffle(rng);
 
-    // A case that names its plans and wants no others does not want the heuristic's either.
+    // A case that names its plans and wants no others does not want the default either.
     let is_named = case.sample == Some(0) && !case.schedules.is_empty();
     let mut plans = if is_named { Vec::new() } else { vec![Vec::new()] };
     for words in &case.kinds {
-        let is_wanted =
-            |choices: &&schedules::Choices| choices[0].is_some_and(|it| schedules::is(&it, words));
-        plans.push(all.iter().find(is_wanted).ok_or(format!("no `{words}` schedule is legal"))?.clone());
+        plans.push(vec![Some(schedules::find(compiler, &key, words, rng)?)]);
     }
     all.retain(|choices| !plans.contains(choices));
     plans.extend(all.into_iter().take(case.sample.unwrap_or(usize::MAX)));

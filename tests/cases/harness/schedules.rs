@@ -1,151 +1,98 @@
-//! Makes up legal schedules of every kind, with tiles so small that small inputs reach every loop and mask.
+//! Draws legal schedules of every kind from the compiler's own space, with tiles so small that small inputs reach every
+//! loop and mask.
+
+use std::collections::BTreeSet;
 
 use rand::Rng;
 use rand::rngs::SmallRng;
-use rand::seq::IndexedRandom;
-use warpfold_compile::{Compiler, Judge, Schedule, VariantKey};
+use warpfold_compile::{Compiler, Schedule, VariantKey, Ways};
 
 use super::trial::guarded;
 
-/// The schedule of each launch. One that is missing is the heuristic's.
+/// The schedule of each launch. One that is missing is the search's.
 pub type Choices = Vec<Option<Schedule>>;
 
-/// The tiles that are tried before a kind is taken to be illegal. Later ones are plainer.
-const ATTEMPTS: u32 = 6;
 /// The elements that a thread unrolls, unless its row needs more. Compile time grows with them.
 const UNROLLED: u32 = 32;
+/// The draws that look for kinds of every sort, and for one that a case names.
+const DRAWS: usize = 40;
+const DRAWS_FOR_KIND: usize = 4000;
 
-#[derive(Clone, Copy)]
-pub struct Kind {
-    residency: &'static str,
-    sharing: &'static str,
-    access: &'static str,
-    along: &'static str,
-    visits: bool,
-}
-
-impl Kind {
-    pub fn all() -> Vec<Kind> {
-        let mut all = Vec::new();
-        for residency in ["persistent", "held", "staged", "streamed"] {
-            for sharing in ["block", "cluster", "split"] {
-                for access in ["aligned", "peeled", "flat", "interleaved"] {
-                    for (along, visits) in [("r", false), ("x", false), ("r", true), ("x", true)] {
-                        all.push(Kind { residency, sharing, access, along, visits });
-                    }
-                }
-            }
+/// The words of a schedule's text without its numbers, and two more: `cluster`, and `across` where neighbouring lanes do
+/// not step along the last axis.
+pub fn words_of(schedule: &Schedule) -> BTreeSet<String> {
+    let (text, mut words) = (schedule.to_string(), BTreeSet::new());
+    let (tiles, choices): (Vec<&str>, Vec<&str>) = text.split(' ').partition(|word| word.contains(':'));
+    for tile in &tiles {
+        let cover = tile.split(':').next_back().unwrap();
+        words.extend(cover.split('/').next().map(String::from));
+        words.extend((cover.contains('/') && !cover.starts_with("resident")).then(|| "cluster".into()));
+    }
+    let last_axis = |tile: &&str| {
+        tile.split(['=', '+']).filter_map(|name| name.strip_prefix('a')?.parse::<u32>().ok()).max()
+    };
+    words.extend(
+        (last_axis(&tiles[0]) < tiles.iter().map(last_axis).max().flatten()).then(|| "across".into()),
+    );
+    for choice in choices {
+        match choice.split_once('=') {
+            Some(("stage", "both")) => words.extend(["loads".into(), "stores".into()]),
+            Some(("stage" | "exchange" | "prefetch", value)) => _ = words.insert(value.into()),
+            Some((name, _)) => _ = words.insert(name.into()),
+            None => _ = words.insert(choice.into()),
         }
-        all
     }
-
-    /// A legal schedule of this kind, if one is found.
-    pub fn find(self, judge: Judge, rng: &mut SmallRng) -> Option<Schedule> {
-        (0..ATTEMPTS).find_map(|attempt| {
-            let schedule = self.draw(judge.longest_row(), attempt, rng)?.parse().expect("a schedule's text");
-            judge.check(&schedule).is_ok().then_some(schedule)
-        })
-    }
-
-    fn draw(self, longest_row: Option<i64>, attempt: u32, rng: &mut SmallRng) -> Option<String> {
-        let mut pick = |options: &[u32]| *options.choose(rng).unwrap();
-        let (widest, is_plain) = ((16u32 >> attempt).max(1), attempt >= ATTEMPTS / 2);
-        let blocks = match self.sharing {
-            "cluster" => pick(&[2, 2, 2, 4, 4, 8, 16]).min(2 * widest),
-            "split" => pick(&[1, 1, 3]),
-            _ => 1,
-        };
-        let mut vector = match self.access {
-            "flat" => 1,
-            "interleaved" => pick(&[1, 2, 3, 4, 5, 6, 10]).min(widest),
-            "peeled" => pick(&[2, 4, 4, 8, 8, 16]).min(2 * widest),
-            _ => pick(&[1, 2, 4, 4, 8, 8, 16]).min(widest),
-        };
-        let mut lanes =
-            if self.along == "r" { pick(&[2, 8, 16, 32, 32, 64, 128]) } else { pick(&[1, 2, 4, 8, 32]) };
-        lanes = lanes.max(if self.access == "peeled" { 8 } else { 1 });
-        // Enough rows for whole vectors, but few enough to divide a small axis.
-        let interleaved_rows = (self.access == "interleaved").then(|| pick(&[2, 4, 4, 8]));
-        lanes = interleaved_rows.map_or(lanes, |rows| pick(&[32, 32, 64]) / rows);
-        let mut repeat = pick(if vector <= 2 { &[1, 2, 3, 8] } else { &[1, 1, 2, 3] });
-
-        if self.residency == "persistent" || (self.residency == "held" && self.sharing != "split") {
-            let row = u32::try_from(longest_row?.max(1)).ok().filter(|&row| row <= 1 << 20)?;
-            let share = match (self.residency, self.sharing) {
-                ("persistent", _) => row.next_power_of_two(),
-                (_, "cluster") => row.div_ceil(blocks).next_multiple_of(8 * vector),
-                _ => row,
-            };
-            lanes = lanes.max(share.div_ceil(UNROLLED).next_power_of_two()).min(1024);
-            if self.residency == "persistent" {
-                vector = vector.next_power_of_two().min(share);
-                lanes = lanes.min(share / vector);
-            }
-            repeat = share.div_ceil(lanes * vector);
-        }
-
-        let others = interleaved_rows.unwrap_or((pick(&[32, 32, 64, 128]) / lanes).max(1));
-        let y_lanes = if is_plain || self.visits || interleaved_rows.is_some() {
-            1
-        } else {
-            pick(&[1, 1, 1, 2, 4]).min(others)
-        };
-        let has_room = !is_plain && self.access != "peeled" && vector * repeat <= UNROLLED / 2;
-        let [x_vector, x_repeat, y_vector, y_repeat] = match if has_room {
-            pick(&[0, 0, 1, 1, 2, 3, 4])
-        } else {
-            0
-        } {
-            1 => {
-                [pick(&[2, 4, 8]).min(widest).min(UNROLLED / (vector * repeat).next_power_of_two()), 1, 1, 1]
-            }
-            2 => [1, pick(&[2, 3]), 1, 1],
-            3 => [2, 1, pick(&[1, 2]), 1],
-            4 => [1, 1, 1, 2],
-            _ => [1; 4],
-        };
-        let Kind { residency, sharing, access, along, visits } = self;
-        let sharing = if sharing == "block" { sharing.into() } else { format!("{sharing}={blocks}") };
-        Some(format!(
-            "{residency} {sharing} {access} along={along} y={y_lanes}x{y_vector}x{y_repeat} \
-             x={}x{x_vector}x{x_repeat} r={lanes}x{vector}x{repeat} {}",
-            others / y_lanes,
-            if visits { "visits=1" } else { "" }
-        ))
-    }
+    words
 }
 
-/// A schedule's text without its numbers.
-pub fn kind_of(schedule: &Schedule) -> String {
-    let text = schedule.to_string();
-    let words = text.split(' ').filter_map(|word| match word.split_once('=') {
-        Some(("y" | "x" | "r", _)) => None,
-        Some((name, value)) if value.parse::<u32>().is_ok() => Some(name),
-        _ => Some(word),
-    });
-    words.collect::<Vec<_>>().join(" ")
+/// The words that change what a kernel is made of.
+pub fn kind_of(schedule: &Schedule) -> Vec<String> {
+    let is_detail = |word: &String| {
+        ["grid", "early", "blocks", "first", "backwards", "way", "own"].contains(&word.as_str())
+    };
+    words_of(schedule).into_iter().filter(|word| !is_detail(word)).collect()
 }
 
-/// Whether a schedule's kind has all these words.
+/// Whether a schedule has all these words, and none that has a `!` before it.
 pub fn is(schedule: &Schedule, words: &str) -> bool {
-    let kind = kind_of(schedule);
-    words.split(' ').all(|word| kind.split(' ').any(|own| own == word))
+    let own = words_of(schedule);
+    words.split(' ').all(|word| own.contains(word.trim_start_matches('!')) != word.starts_with('!'))
 }
 
-/// For each launch of the heuristic's plan, a plan with each legal kind there.
+/// A legal schedule of the first launch with these words.
+pub fn find(
+    compiler: &Compiler,
+    key: &VariantKey,
+    words: &str,
+    rng: &mut SmallRng,
+) -> Result<Schedule, String> {
+    let found = ask(compiler, key, &[], 0, |ways| {
+        (0..DRAWS_FOR_KIND).filter_map(|_| draw(ways, rng)).find(|it| is(it, words))
+    })?;
+    found.flatten().ok_or(format!("no `{words}` schedule is legal"))
+}
+
+/// For each launch of the search's plan, plans with schedules there that between them have many pairs of words.
 pub fn every_kind(compiler: &Compiler, key: &VariantKey, rng: &mut SmallRng) -> Result<Vec<Choices>, String> {
-    let mut plans = Vec::new();
-    for launch in 0.. {
-        let kinds = |judge: Judge| Kind::all().into_iter().filter_map(|kind| kind.find(judge, rng)).collect();
-        let Some(found): Option<Vec<Schedule>> = ask(compiler, key, &[], launch, kinds)? else { break };
-        for schedule in found {
-            let mut choices = [vec![None; launch], vec![Some(schedule)]].concat();
-            // What a split or a visit leaves is finished by a launch that the heuristic's plan may not have.
-            if (is(&schedule, "split") || is(&schedule, "visits")) && rng.random() {
-                choices.extend(any(compiler, key, &choices, rng)?.map(Some));
+    let (mut plans, mut before) = (Vec::new(), Vec::new());
+    for decision in guarded(|| compiler.decisions(key, &[]).map_err(|error| error.to_string()))? {
+        let drawn = ask(compiler, key, &before, before.len(), |ways| {
+            (0..DRAWS).filter_map(|_| draw(ways, rng)).collect::<Vec<_>>()
+        })?;
+        let mut pairs = BTreeSet::new();
+        for schedule in drawn.into_iter().flatten() {
+            let (kind, known) = (kind_of(&schedule), pairs.len());
+            pairs.extend(kind.iter().flat_map(|a| kind.iter().map(move |b| (a.clone(), b.clone()))));
+            if pairs.len() > known {
+                let mut choices = [&before[..], &[Some(schedule)]].concat();
+                // What a split leaves is finished by a launch that the search's plan may not have.
+                if is(&schedule, "split") && rng.random() {
+                    choices.extend(any(compiler, key, &choices, rng)?.map(Some));
+                }
+                plans.push(choices);
             }
-            plans.push(choices);
         }
+        before.push(Some(decision.schedule));
     }
     Ok(plans)
 }
@@ -157,20 +104,10 @@ pub fn any(
     choices: &[Option<Schedule>],
     rng: &mut SmallRng,
 ) -> Result<Option<Schedule>, String> {
-    let kinds = Kind::all();
-    // The kinds that are seldom legal get the first tries.
-    let word = *["staged", "staged", "flat", "interleaved", "peeled", "cluster", ""].choose(rng).unwrap();
-    let favoured: Vec<Kind> =
-        kinds.iter().copied().filter(|it| [it.residency, it.sharing, it.access].contains(&word)).collect();
-    let draw = |judge: Judge| {
-        (0..1000).find_map(|tries| {
-            if tries < favoured.len() / 4 { &favoured } else { &kinds }.choose(rng)?.find(judge, rng)
-        })
-    };
-    Ok(ask(compiler, key, choices, choices.len(), draw)?.flatten())
+    Ok(ask(compiler, key, choices, choices.len(), |ways| draw(ways, rng))?.flatten())
 }
 
-/// Every launch's schedule, with the heuristic's marked.
+/// Every launch's schedule, with the search's marked.
 pub fn show(compiler: &Compiler, key: &VariantKey, choices: &[Option<Schedule>]) -> String {
     let Ok(decisions) = guarded(|| compiler.decisions(key, choices).map_err(|error| error.to_string()))
     else {
@@ -178,9 +115,13 @@ pub fn show(compiler: &Compiler, key: &VariantKey, choices: &[Option<Schedule>])
     };
     let launches = decisions.iter().enumerate().map(|(launch, decision)| {
         let is_forced = choices.get(launch).is_some_and(Option::is_some);
-        format!("[{}{}]", if is_forced { "" } else { "heuristic: " }, decision.schedule)
+        format!("[{}{}]", if is_forced { "" } else { "by default: " }, decision.schedule)
     });
     launches.collect::<Vec<_>>().join(" ")
+}
+
+fn draw(ways: &Ways, rng: &mut SmallRng) -> Option<Schedule> {
+    ways.draw(UNROLLED, &mut |count| rng.random_range(0..count))
 }
 
 fn ask<T>(
@@ -188,7 +129,9 @@ fn ask<T>(
     key: &VariantKey,
     choices: &[Option<Schedule>],
     launch: usize,
-    questions: impl FnMut(Judge) -> T,
+    question: impl FnOnce(&Ways) -> T,
 ) -> Result<Option<T>, String> {
-    guarded(|| compiler.ask(key, choices, launch, questions).map_err(|error| error.to_string()))
+    guarded(|| {
+        Ok(compiler.launch(key, choices, launch).map_err(|error| error.to_string())?.as_ref().map(question))
+    })
 }

@@ -7,7 +7,7 @@ use warpfold::internals::VariantKey;
 use warpfold::{DType, Options, Target};
 use warpfold_bench::{Length, Op, Shape, parse_dtype};
 
-use super::{Choice, parse_choice, parse_target};
+use super::{Choice, Given, parse_target};
 use crate::preview::Preview;
 
 /// Says how an op of the suite is scheduled for dense inputs. It needs no GPU
@@ -27,9 +27,9 @@ pub struct Explain {
     /// Shows only the variant that a call of this shape takes
     #[arg(long, value_name = "SHAPE")]
     at: Option<Shape>,
-    /// Sets a launch's schedule: once for each launch in turn, with - for the heuristic's
-    #[arg(long, value_name = "TEXT", value_parser = parse_choice, allow_hyphen_values = true)]
-    schedule: Vec<Choice>,
+    /// Sets a launch's schedule: once for each launch in turn, with - for the default
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    schedule: Vec<String>,
     /// Adds each launch's PTX and makes the rest comments, so that one launch can be piped to ptxas
     #[arg(long)]
     ptx: bool,
@@ -71,11 +71,15 @@ impl Explain {
         super::print(&text)
     }
 
+    fn choices(&self, preview: &Preview, key: &VariantKey) -> Result<Vec<Choice>> {
+        Given::parse(self.schedule.iter().map(String::as_str))?.choices(preview.compiler(), key)
+    }
+
     fn decisions(&self, preview: &Preview, keys: &[VariantKey]) -> Result<String> {
         let forced = !self.schedule.is_empty();
         let mut text = if forced { String::new() } else { preview.compiler().explain(keys, &[])? };
         for key in keys.iter().filter(|_| forced || self.at.is_some()) {
-            let decisions = preview.compiler().decisions(key, &self.schedule)?;
+            let decisions = preview.compiler().decisions(key, &self.choices(preview, key)?)?;
             let (given, launches) = (self.schedule.len(), decisions.len());
             ensure!(given <= launches, "{given} schedules were given for {launches} launches");
             for (number, decision) in decisions.iter().enumerate() {
@@ -89,12 +93,13 @@ impl Explain {
     }
 
     fn code(&self, preview: &Preview, key: &VariantKey) -> Result<String> {
-        let plan = preview.compiler().plan(key, &self.schedule)?;
+        let choices = self.choices(preview, key)?;
+        let plan = preview.compiler().plan(key, &choices)?;
         let launches = plan.launches.len();
         if let Some(only) = self.launch {
             ensure!(only < launches, "variant {key} has {launches} launches, and no launch {only}");
         }
-        let (mut text, decisions) = (String::new(), preview.compiler().decisions(key, &self.schedule)?);
+        let (mut text, decisions) = (String::new(), preview.compiler().decisions(key, &choices)?);
         for ((number, launch), decision) in plan.launches.iter().enumerate().zip(decisions) {
             if self.launch.is_some_and(|only| only != number) {
                 continue;

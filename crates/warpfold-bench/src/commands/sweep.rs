@@ -1,31 +1,31 @@
-//! `sweep`: times many schedules for each case, to show where the heuristic could do better.
+//! `sweep`: times many schedules for each case, to fit the cost model to and to judge it by.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use warpfold::internals;
 use warpfold::{Call, Kernel, Options, Stream};
 use warpfold_bench::{Case, Declared, suite};
 
-use super::{Choice, parse_choice, schedules};
+use super::{Choice, Given, schedules};
 use crate::parallel::{self, guarded};
 use crate::run::buffers::Buffers;
 use crate::run::data::Data;
 use crate::run::supervisor::{FAILURE, Run, report};
 use crate::run::timing::{Method, Rig};
 
-const COLUMNS: [&str; 4] = ["rank", "microseconds", FAILURE, "schedule"];
+const COLUMNS: [&str; 5] = ["sizes", "rank", "microseconds", FAILURE, "schedule"];
 
 /// A graph runs for about this long, within these counts of calls: more is steadier, and slower.
-const GRAPH_US: f64 = 1000.0;
-const CALLS: (usize, usize) = (4, 128);
+const GRAPH_US: f64 = 500.0;
+const CALLS: (usize, usize) = (3, 64);
 const REPLAYS: usize = 3;
 /// A candidate whose one call takes twice the best time and this much more is not timed any further.
 const HOPELESS_US: f64 = 300.0;
 const SHOWN: usize = 3;
 
-/// Times many schedules for each case of a suite, without checking their answers. Rank 0 is the heuristic's
+/// Times many schedules for each case of a suite, without checking their answers. Rank 0 is the default
 #[derive(clap::Args)]
 pub struct Sweep {
     #[command(flatten)]
@@ -33,29 +33,25 @@ pub struct Sweep {
     /// Leaves every size unknown
     #[arg(long)]
     dynamic: bool,
-    /// How many of the tuner's candidates to try
-    #[arg(long, value_name = "N", default_value_t = 150)]
+    /// How many of the tuner's candidates to try, the model's best and a spread of the others. The launches of a
+    /// plan share them by their time
+    #[arg(long, value_name = "N", default_value_t = 50)]
     top: usize,
-    /// Which launch to vary, counted from 0; cases with fewer get only the heuristic's time
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    launch: u8,
-    /// Tries only what this file lists. A row is an op, a dtype, a shape and, last, the schedules of its
-    /// launches with ; between them and - for the heuristic's
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["top", "launch"])]
+    /// Also tries what this file lists. A row is an op, a dtype, a shape and, last, the schedules of its
+    /// launches with ; between them and - for the default
+    #[arg(long, value_name = "FILE")]
     schedules: Option<PathBuf>,
 }
 
 /// The schedules of a call's launches, with the label of their case.
-type Listed = (String, Vec<Choice>);
+type Listed = (String, Given);
 
 impl Sweep {
     pub fn run(&self) -> Result<()> {
         let listed = self.listed()?;
         let Some(worker) = self.run.worker()? else {
             let (mut entries, mut seen) = (self.run.entries()?, HashSet::new());
-            let is_listed = |label| listed.as_ref().is_none_or(|all| all.iter().any(|(it, _)| *it == label));
-            entries.retain(|entry| is_listed(entry.label()) && seen.insert(entry.label()));
-            ensure!(!entries.is_empty(), "no schedule is listed for any selected case");
+            entries.retain(|entry| seen.insert(entry.label()));
             return self.run.supervise(&entries, &COLUMNS);
         };
         let (data, stream) = (Data::new(worker.runnable()), worker.device.stream()?);
@@ -63,33 +59,52 @@ impl Sweep {
         worker.each(|_, case| {
             let kernel = worker.device.compile_with(&case.program(declared), &Options::new().no_cache())?;
             let buffers = Buffers::new(&worker.device, case, &data)?;
-            let rivals = match &listed {
-                Some(all) => {
-                    all.iter().filter(|it| it.0 == case.to_string()).map(|it| it.1.clone()).collect()
-                }
-                None => self.candidates(&buffers.call(&kernel, 0))?,
-            };
-            race(case, &kernel, &buffers, &stream, &[vec![Vec::new()], rivals].concat())
+            let (compiler, key) =
+                (internals::compiler(&kernel), internals::variant(&buffers.call(&kernel, 0))?);
+            let own =
+                listed.iter().filter(|it| it.0 == case.to_string()).map(|it| it.1.choices(compiler, &key));
+            let own = own.collect::<Result<Vec<_>>>()?;
+            let field: Vec<Vec<Choice>> = [Vec::new()]
+                .into_iter()
+                .chain(own)
+                .chain(self.candidates(&buffers.call(&kernel, 0))?)
+                .collect();
+            race(case, declared, &kernel, &buffers, &stream, &field)
         })
     }
 
-    fn listed(&self) -> Result<Option<Vec<Listed>>> {
-        let Some(path) = &self.schedules else { return Ok(None) };
+    fn listed(&self) -> Result<Vec<Listed>> {
+        let Some(path) = &self.schedules else { return Ok(Vec::new()) };
         self.run.keep_from_output(path)?;
         let read = |entry: suite::Entry| {
             let row = || format!("{}: {}", path.display(), entry.label());
             entry.case.clone().with_context(row)?;
             let text =
                 entry.rest.iter().rfind(|cell| !cell.is_empty()).context("no schedule").with_context(row)?;
-            Ok((entry.label(), text.split(';').map(parse_choice).collect::<Result<_>>().with_context(row)?))
+            Ok((entry.label(), Given::parse(text.split(';')).with_context(row)?))
         };
-        suite::read(path)?.into_iter().map(read).collect::<Result<_>>().map(Some)
+        suite::read(path)?.into_iter().map(read).collect()
     }
 
     fn candidates(&self, call: &Call<'_>) -> Result<Vec<Vec<Choice>>> {
-        let earlier = usize::from(self.launch);
-        let rivals = internals::candidates(call, earlier)?.into_iter().skip(1).take(self.top);
-        Ok(rivals.map(|schedule| [vec![None; earlier], vec![Some(schedule)]].concat()).collect())
+        let decisions = internals::decisions(call)?;
+        let (key, compiler) = (internals::variant(call)?, internals::compiler(internals::kernel(call)));
+        let (own, total): (Vec<Choice>, f64) = (
+            decisions.iter().map(|it| Some(it.schedule)).collect(),
+            decisions.iter().map(|it| it.estimate.microseconds.sqrt()).sum(),
+        );
+        let launches: Vec<(usize, f64)> =
+            decisions.iter().map(|it| it.estimate.microseconds.sqrt() / total).enumerate().collect();
+        let of_launch = |&(launch, share): &(usize, f64)| {
+            let all = compiler.candidates(&key, &own, launch)?;
+            let count = ((self.top as f64 * share).round() as usize).min(all.len() - 1);
+            // The ranks lie ever further apart.
+            let rank = |turn: usize| turn + (all.len() - 1 - count) * turn.pow(2) / count.pow(2);
+            Ok((1..=count)
+                .map(|turn| [&own[..launch], &[Some(all[rank(turn)])]].concat())
+                .collect::<Vec<_>>())
+        };
+        Ok(parallel::map(&launches, of_launch).into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 }
 
@@ -102,6 +117,7 @@ struct Compiled {
 /// Compiles all the candidates before it times any, since the driver's compiler would disturb the clock.
 fn race(
     case: &Case,
+    declared: Declared,
     kernel: &Kernel,
     buffers: &Buffers,
     stream: &Stream,
@@ -131,7 +147,11 @@ fn race(
                 _ => rig.time(Method { calls, replays: REPLAYS }).map(Some),
             }
         });
-        let mut cells = vec![("rank", rank.to_string()), ("schedule", schedules.clone())];
+        let mut cells = vec![
+            ("sizes", declared.to_string()),
+            ("rank", rank.to_string()),
+            ("schedule", schedules.clone()),
+        ];
         match &outcome {
             Ok(None) => {}
             &Ok(Some(time)) => {
@@ -161,10 +181,10 @@ fn text_of(choices: &[Choice]) -> String {
 
 fn summarise(case: &Case, count: usize, mut times: Vec<(f64, usize, String)>, failures: &[String]) {
     eprintln!("{case}: limit {:.2} us, {count} schedules, {} failed", case.limit(), failures.len());
-    let heuristic = times.first().filter(|(_, rank, _)| *rank == 0).cloned();
+    let default = times.first().filter(|(_, rank, _)| *rank == 0).cloned();
     times.sort_by(|a, b| a.0.total_cmp(&b.0));
-    for (time, rank, schedules) in heuristic.iter().chain(times.iter().filter(|it| it.1 > 0).take(SHOWN)) {
-        let name = if *rank == 0 { "heuristic".into() } else { format!("rank {rank}") };
+    for (time, rank, schedules) in default.iter().chain(times.iter().filter(|it| it.1 > 0).take(SHOWN)) {
+        let name = if *rank == 0 { "default".into() } else { format!("rank {rank}") };
         eprintln!("  {name:<9} {time:8.2}  {schedules}");
     }
     failures.iter().take(1).for_each(|failure| eprintln!("  first failure: {failure}"));

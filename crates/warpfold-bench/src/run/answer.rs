@@ -29,10 +29,16 @@ impl Answer {
     pub fn new(case: &Case, data: &Data) -> Result<Answer> {
         let program = case.program(Declared::Static);
         let graph = internals::graph(&program);
-        let bytes: Vec<_> = (0..case.inputs.len()).map(|position| data.on_host(case, position)).collect();
-        let mut inputs = case.inputs.iter().zip(&bytes).map(|(input, bytes)| {
-            View::dense(bytes, &input.shape.iter().map(|&length| length as i64).collect::<Vec<_>>())
+        let bytes: Vec<_> =
+            case.inputs.iter().enumerate().map(|(position, input)| data.on_host(position, input)).collect();
+        let mut inputs = case.inputs.iter().zip(&bytes).map(|(input, bytes)| View {
+            bytes,
+            origin: 0,
+            shape: input.shape.iter().map(|&length| length as i64).collect(),
+            strides: input.strides(),
         });
+        let numel = |id| graph.numel(graph.domain_of(id).iter()).as_constant().unwrap_or(0) as usize;
+        let points = graph.live_nodes().into_iter().map(numel).max().unwrap_or(0);
         let tensors =
             graph.tensors.values().map(|tensor| (tensor.role == Role::Input).then(|| inputs.next())?);
         let mut reference =
@@ -43,7 +49,7 @@ impl Answer {
             let evaluate = |run: Range<usize>| {
                 (run.start, reference.evaluate_at(id, run.map(|position| position as u64)))
             };
-            sample(case.shape.iter().product(), output).into_iter().map(evaluate).collect()
+            sample(points, output).into_iter().map(evaluate).collect()
         });
         let answer = Answer(outputs.collect());
         let open =
@@ -77,7 +83,7 @@ fn sample(case_numel: usize, output: &Argument) -> Vec<Range<usize>> {
     if case_numel <= WHOLE_NUMEL && numel <= WHOLE_NUMEL || numel <= count {
         return Vec::from_iter(Some(0..numel));
     }
-    let (runs, width) = (count.min(RUNS), output.shape[output.shape.len() - 1]);
+    let (runs, width) = (count.min(RUNS), output.shape.last().copied().unwrap_or(1));
     let (length, mut rng) = (count / runs, SmallRng::seed_from_u64(0));
     let last = numel - length;
     let mut start = |run| match run {

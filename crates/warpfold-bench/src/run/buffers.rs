@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use warpfold::{Call, Device, Kernel, Tensor, U8, internals};
-use warpfold_bench::{Argument, Case, Inputs};
+use warpfold_bench::{Case, Tensors};
 use warpfold_runtime::backend::StreamHandle;
 
 use super::data::Data;
@@ -15,29 +15,15 @@ const POISON: u8 = 0xff;
 
 pub struct Buffers {
     device: Device,
-    sets: Vec<Set>,
-}
-
-struct Set {
-    inputs: Inputs,
-    outputs: Vec<(String, Tensor)>,
+    sets: Vec<Tensors>,
 }
 
 impl Buffers {
     pub fn new(device: &Device, case: &Case, data: &Data) -> Result<Buffers> {
-        let input = |(position, input): (usize, &Argument)| {
-            Ok((input.name.clone(), data.on_device(device, case, position)?))
-        };
-        let output = |output: &Argument| {
-            Ok((output.name.clone(), Tensor::uninitialized(device, output.dtype, &output.shape)?))
-        };
-        let set = |_| {
-            let inputs = Inputs(case.inputs.iter().enumerate().map(input).collect::<Result<_>>()?);
-            Ok(Set { inputs, outputs: case.outputs.iter().map(output).collect::<Result<_>>()? })
-        };
+        let set = |_| case.tensors(device, |position, input| data.on_device(device, position, input));
         let most = if device.is_simulator() { 1 } else { MAX_SETS };
         let sets =
-            (0..ROTATED_BYTES.div_ceil(case.bytes().max(1)).min(most)).map(set).collect::<Result<_>>()?;
+            (0..ROTATED_BYTES.div_ceil(case.bytes().max(1)).min(most)).map(set).collect::<Result<_, _>>()?;
         device.synchronize()?;
         Ok(Buffers { device: device.clone(), sets })
     }
@@ -48,8 +34,7 @@ impl Buffers {
 
     /// The call of the set whose turn it is.
     pub fn call<'a>(&'a self, kernel: &'a Kernel, turn: usize) -> Call<'a> {
-        let Set { inputs, outputs } = &self.sets[turn % self.sets.len()];
-        outputs.iter().fold(inputs.call(kernel), |call, (name, tensor)| call.output(name, tensor))
+        self.sets[turn % self.sets.len()].call(kernel)
     }
 
     pub fn first_outputs(&self) -> &[(String, Tensor)] {

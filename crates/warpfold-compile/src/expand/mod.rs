@@ -1,12 +1,13 @@
 //! Turns the user's graph into core nodes: picks each named node's algorithm, and rewrites the arithmetic.
 
+mod at;
 mod moments;
 mod packed_keys;
 mod range;
 mod ranking;
 mod statistics;
 
-use warpfold_ir::graph::{AxisSet, Graph, NamedOp, Node, Room};
+use warpfold_ir::graph::{Graph, NamedOp, Node};
 use warpfold_size::Facts;
 
 use self::statistics::Statistic;
@@ -14,19 +15,23 @@ use crate::{rewrite, term};
 
 /// `facts` are what is known of the lengths.
 pub(crate) fn expand(program: &Graph, facts: &Facts, precise: bool) -> Graph {
-    let mut graph = rewritten(program, precise, |graph| {
+    let graph = rewritten(program, precise, |graph| {
         if precise {
             range::widen_sums(graph);
         }
         expand_named(graph, facts, precise);
     });
+    // Only now, so that a copy rounds as its original does.
+    let mut graph = at::expand(graph, facts);
     rewrite::share_exact_reciprocals(&mut graph);
     graph
 }
 
 /// The rows that a program reduces and the maths of their elements, before any algorithm is picked.
 pub(crate) fn outline(program: &Graph, precise: bool) -> Graph {
-    rewritten(program, precise, |_| {})
+    let mut graph = rewritten(program, precise, |_| {});
+    at::copy(&mut graph);
+    graph
 }
 
 fn rewritten(program: &Graph, precise: bool, pick_algorithms: impl FnOnce(&mut Graph)) -> Graph {
@@ -38,9 +43,6 @@ fn rewritten(program: &Graph, precise: bool, pick_algorithms: impl FnOnce(&mut G
         rewrite::use_fast_division(&mut graph);
         rewrite::fuse_multiply_adds(&mut graph);
     }
-    // Only now, so that a copy rounds as its original does.
-    let room = Room { nodes: usize::MAX, axes: AxisSet::CAPACITY };
-    graph.substitute_indices(room, |_| true).expect("the program was held to tighter limits");
     graph
 }
 

@@ -6,6 +6,9 @@ use warpfold_ir::kernel::{Address, Carried, Control, Expr, Inst, Nested, Value, 
 use warpfold_ir::plan::Argument;
 use warpfold_ir::scalar::{Op, Scalar, Type};
 
+use super::order;
+use crate::algebra::Algebra;
+
 /// A condition on an access or an element. `None` is proved true.
 pub(super) type Mask = Option<Value>;
 
@@ -52,10 +55,6 @@ impl Builder {
         self.definitions[value.index()].as_ref()
     }
 
-    pub fn as_constant(&self, value: Value) -> Option<Scalar> {
-        if let Some(Expr::Constant(constant)) = self.definition(value) { Some(*constant) } else { None }
-    }
-
     /// The value of an expression as it stands. [`Self::apply`] simplifies first.
     pub fn define(&mut self, expr: Expr) -> Value {
         if let Some(&value) = self.shared.get(&expr).filter(|&&value| self.is_visible(value)) {
@@ -70,10 +69,6 @@ impl Builder {
         self.shared.insert(expr.clone(), value);
         if operands.is_empty() { &mut self.prologue } else { &mut self.body }.push(Inst::Let(value, expr));
         value
-    }
-
-    pub fn constant(&mut self, value: Scalar) -> Value {
-        self.define(Expr::Constant(value))
     }
 
     pub fn int(&mut self, ty: Type, value: impl Into<i128>) -> Value {
@@ -152,28 +147,10 @@ impl Builder {
         results
     }
 
-    /// The kernel's body, less the instructions whose results nothing uses.
+    /// The kernel's body.
     pub fn finish(&mut self) -> Vec<Inst> {
         let mut body = std::mem::take(&mut self.prologue);
         body.append(&mut self.body);
-        remove_dead(&mut body, &mut vec![false; self.types.len()]);
-        body
+        order::arrange(body, self.types.len())
     }
-}
-
-fn remove_dead(body: &mut Vec<Inst>, used: &mut [bool]) {
-    body.reverse();
-    body.retain_mut(|inst| {
-        if let Inst::Nested(repeat) = inst {
-            repeat.carried.iter().for_each(|carried| used[carried.next.index()] = true);
-            remove_dead(&mut repeat.body, used);
-        }
-        let is_pure = matches!(inst, Inst::Let(..) | Inst::Load { .. } | Inst::Shuffle { .. });
-        let is_live = !is_pure || inst.results().iter().any(|result| used[result.index()]);
-        if is_live {
-            inst.operands().iter().for_each(|operand| used[operand.index()] = true);
-        }
-        is_live
-    });
-    body.reverse();
 }

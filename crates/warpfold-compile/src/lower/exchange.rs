@@ -1,152 +1,286 @@
-//! Combines states across a whole team: by shuffles within each warp, then through shared memory
-//! between warps and between the blocks of a cluster. Every member ends with the same bits.
-//!
-//! Each exchange has memory of its own, so one barrier, or in a cluster one mailbox, is enough. A block that
-//! revisits alternates between two sets: it cannot reach the write after next until all have passed the
-//! barrier between.
+//! Combines states through shared memory, between warps and between the blocks of a cluster. Every member of a team ends
+//! with the same bits.
 
-use warpfold_ir::kernel::{Address, Inst, Value, Values};
+use warpfold_ir::kernel::{Address, Inst, Value};
 use warpfold_ir::scalar::Type;
 use warpfold_size::Size;
 
 use super::Lowering;
-use super::monoid::{Combiner, Job, State};
-use crate::schedule::{Meeting, Team};
+use super::builder::Mask;
+use super::monoid::{Job, State};
+use crate::space::{Digit, Exchange, Fold, Team};
+use crate::tile::{self, Room};
 
-/// Where the next exchange goes.
-pub(super) struct Exchanges {
-    pub at: Size,
-    pub mailbox: Size,
-    /// Whether that mailbox has been emptied an odd number of times.
-    pub parity: Size,
+/// States in shared memory. Each word of each state has a plane, with a row of `width` words for each sender.
+struct Table {
+    at: Size,
+    rows: u32,
+    width: u32,
+}
+
+/// The memory and the mailbox that are left for an exchange.
+struct Left {
+    at: Size,
+    room: Room,
+    turn: Size,
+}
+
+impl Left {
+    fn table(&mut self, rows: u32, width: u32, words: usize) -> Table {
+        let table = Table { at: self.at.clone(), rows, width };
+        self.at = &self.at + i64::from(rows * width * 4) * words as i64;
+        table
+    }
+}
+
+impl Table {
+    fn plane_bytes(&self) -> u32 {
+        self.rows * self.width * 4
+    }
+
+    fn place(&self, plane: usize, row: &Size, column: &Size) -> Size {
+        &self.at + (row * i64::from(self.width) + column) * 4 + plane as i64 * i64::from(self.plane_bytes())
+    }
 }
 
 impl Lowering<'_> {
-    /// Turns to the set of the block's visit number `visit`.
-    pub fn start_exchanges(&mut self, visit: &Size) {
-        let set = self.bind(&visit.modulo(2));
-        self.exchanges = Exchanges {
-            at: &set * self.memory.row_exchange + self.memory.row_exchange_at,
-            mailbox: set,
-            parity: visit.floor_div(2).modulo(2),
+    pub fn exchange(&mut self, fold: Fold, tiles: &[tile::Job], room: Room) {
+        let (team, form, jobs) =
+            (Team::of(self.mapping, fold), self.mapping.schedule.exchange, self.lone_jobs(tiles));
+        let turn =
+            room.turns.map_or(0.into(), |dim| self.place.trips[dim].clone().expect("the loop is in step").0);
+        let mut left = Left { at: turn.modulo(2) * room.bytes + room.at, room, turn };
+        let states = match form {
+            Exchange::Dealt => self.deal(jobs, &team, &mut left),
+            _ => {
+                let is_ordered = fold.folded.iter().any(|dim| self.problem.dims[dim].is_ordered);
+                let step = |jobs, (senders, is_of_cluster)| {
+                    self.gather(jobs, &team, senders, is_of_cluster, is_ordered, &mut left)
+                };
+                team.steps(form).fold(jobs, step).into_iter().map(|job| job.lone().clone()).collect()
+            }
         };
+        self.define_states(tiles, states);
     }
 
-    pub fn combine_team(&mut self, states: Vec<(Combiner, State)>, team: Team) -> Vec<State> {
-        let jobs: Vec<Job> =
-            states.into_iter().map(|(combiner, state)| Job::of(combiner, vec![state])).collect();
-        let states = self.combine_lanes(&jobs, team.stride, team.in_warp());
-        team.meetings().into_iter().fold(states, |states, meeting| self.meet(&jobs, &states, team, meeting))
-    }
+    /// Each sender's states go to every member of its team. A warp's members share out the reading, and then shuffle.
+    fn gather(
+        &mut self,
+        jobs: Vec<Job>,
+        team: &Team,
+        senders: u32,
+        is_of_cluster: bool,
+        is_ordered: bool,
+        left: &mut Left,
+    ) -> Vec<Job> {
+        let words: Vec<Value> = jobs
+            .iter()
+            .flat_map(|job| job.lone().clone())
+            .collect::<Vec<_>>()
+            .into_iter()
+            .flat_map(|it| self.code.to_words(it))
+            .collect();
+        let (table, column) = (left.table(senders, team.teams(), words.len()), self.place.number(&team.kept));
+        let in_block = if is_of_cluster { senders / team.blocks } else { senders };
+        // The members that already have the same state, and the parties that do not.
+        let (alike, parties) = if in_block > 1 {
+            (team.near.to_vec(), &team.far[..])
+        } else {
+            ([&team.near[..], &team.far].concat(), &[][..])
+        };
+        let row = self.place.number(parties)
+            + if is_of_cluster { &self.place.rank * i64::from(in_block) } else { 0.into() };
+        let sent: Vec<(Size, Value, Mask)> =
+            (0..).zip(words).map(|(plane, word)| (table.place(plane, &row, &column), word, None)).collect();
+        if is_of_cluster {
+            let is_sender = self.is_first_with(team.near.iter().chain(&team.far).chain(&team.kept).copied());
+            let (member, members) =
+                (self.place.number(&alike), alike.iter().map(|digit| digit.count).product::<u32>());
+            for first in (0..team.blocks).step_by(members as usize) {
+                let exists = self.code.less(&(&member + i64::from(first)), &i64::from(team.blocks).into());
+                let mask = self.code.both(is_sender, exists);
+                self.send(&sent, &(&member + i64::from(first)), mask, left);
+            }
+            self.receive(sent.len() as u32 * table.plane_bytes(), left);
+        } else {
+            let is_sender = self.is_first_with(team.far.iter().chain(&team.kept).copied());
+            self.publish(&sent, is_sender);
+        }
 
-    /// Combines one state for each of `jobs` with those of the meeting's other parties.
-    fn meet(&mut self, jobs: &[Job], states: &[State], team: Team, meeting: Meeting) -> Vec<State> {
-        let (stride, party) = (i64::from(team.stride), i64::from(meeting.party));
-        let member = self.thread.floor_div(stride).modulo(i64::from(team.lanes));
-        let (lane, parties_in_block) = (member.modulo(party), i64::from(team.lanes) / party);
-        let own_party = member.floor_div(party)
-            + if meeting.blocks > 1 { &self.rank * parties_in_block } else { 0.into() };
-        let teams = i64::from(self.schedule.threads() / team.lanes);
-        let own_team =
-            self.thread.modulo(stride) + self.thread.floor_div(stride * i64::from(team.lanes)) * stride;
-        let base = self.exchanges.at.clone();
-        let slot = |party: &Size| &base + (party * teams + &own_team) * 4;
-        // One word of one value, from every party of every team.
-        let plane = team.parties(meeting) as i32 * teams as i32 * 4;
-
-        let sent: Vec<Value> =
-            states.iter().flatten().copied().filter(|&it| self.code.as_constant(it).is_none()).collect();
-        let words: Vec<Value> =
-            sent.iter().flat_map(|&it| self.code.encode(self.code.types[it].dtype(), &[it])).collect();
-        self.exchanges.at = &base + words.len() as i64 * i64::from(plane);
-        let to = self.shared(&slot(&own_party));
-        self.send(&words, to, plane, &lane, meeting);
-
-        let (readers, each) = (team.parties(meeting).min(team.in_warp()), i64::from(team.reads(meeting)));
+        let readers = team.readers(senders);
+        let (each, reader) =
+            (i64::from(senders / readers), self.place.number(&team.near).modulo(i64::from(readers)));
         // Neighbouring lanes read neighbouring words, free of bank conflicts, unless order matters.
-        let (lane_step, step) = if self.problem.is_ordered() { (each, 1) } else { (1, i64::from(readers)) };
-        let first = lane.modulo(i64::from(readers)) * lane_step;
-        let mut jobs: Vec<Job> = jobs.iter().map(|job| Job::of(job.combiner, Vec::new())).collect();
-        for read in 0..each {
-            let mut from = self.shared(&slot(&(&first + read * step)));
-            for (job, state) in jobs.iter_mut().zip(states) {
-                job.groups[0]
-                    .states
-                    .push(state.iter().map(|&own| self.receive(own, &mut from, plane)).collect());
+        let rows: Vec<Size> = (0..each)
+            .map(|read| if is_ordered { &reader * each + read } else { &reader + read * i64::from(readers) })
+            .collect();
+        let mut plane = 0;
+        let gathered: Vec<Job> =
+            jobs.iter().map(|job| self.read(job, &table, &mut plane, &rows, &column, None)).collect();
+        let totals = self.combine_lanes(&gathered, team, readers);
+        jobs.iter().zip(totals).map(|(job, total)| Job::of(job.combiner, vec![total])).collect()
+    }
+
+    /// The block's results of each reduction lie side by side, and each thread combines those that its index picks.
+    fn deal(&mut self, mut jobs: Vec<Job>, team: &Team, left: &mut Left) -> Vec<State> {
+        let (teams, results, threads) =
+            (i64::from(team.teams()), team.results as usize, i64::from(self.mapping.threads));
+        let width = team.teams() * team.results;
+        jobs.chunks_mut(results).for_each(|own| self.make_alike(own));
+        let own_columns: Vec<Size> =
+            (0..results as i64).map(|result| self.place.number(&team.kept) + result * teams).collect();
+        let dealt_columns: Vec<Size> =
+            (0..i64::from(width)).step_by(threads as usize).map(|first| &self.place.thread + first).collect();
+        let dealt: Vec<(Size, Mask)> = dealt_columns
+            .into_iter()
+            .map(|column| (column.clone(), self.code.less(&column, &i64::from(width).into())))
+            .collect();
+        let own: Vec<(Size, Mask)> = own_columns.into_iter().map(|column| (column, None)).collect();
+
+        let (row, digits): (Size, Vec<Digit>) =
+            (self.place.number(&team.far), [&team.far[..], &team.kept].concat());
+        let (table, sent) = self.tabulate(&jobs, &own, team.parties(), width, &row, left);
+        let is_sender = self.is_first_with(digits);
+        self.publish(&sent, is_sender);
+        jobs = self.total_columns(&jobs, results, &table, &dealt);
+        if team.blocks > 1 {
+            let (table, sent) =
+                self.tabulate(&jobs, &dealt, team.blocks, width, &self.place.rank.clone(), left);
+            (0..team.blocks).for_each(|rank| self.send(&sent, &i64::from(rank).into(), None, left));
+            self.receive((sent.len() / dealt.len()) as u32 * table.plane_bytes(), left);
+            jobs = self.total_columns(&jobs, dealt.len(), &table, &dealt);
+        }
+        let (table, sent) = self.tabulate(&jobs, &dealt, 1, width, &0.into(), left);
+        self.publish(&sent, None);
+        self.total_columns(&jobs, dealt.len(), &table, &own)
+            .into_iter()
+            .map(|job| job.lone().clone())
+            .collect()
+    }
+
+    /// Makes a reduction's states fill the same words, where some are constant or narrow and others not.
+    fn make_alike(&mut self, jobs: &mut [Job]) {
+        for component in 0..jobs[0].lone().len() {
+            let values: Vec<Value> = jobs.iter().map(|job| job.lone()[component]).collect();
+            let words: Vec<usize> = values.iter().map(|&value| self.code.to_words(value).len()).collect();
+            if words
+                .iter()
+                .zip(&values)
+                .any(|(&count, &value)| count != words[0] || (count == 0 && value != values[0]))
+            {
+                jobs.iter_mut()
+                    .zip(values)
+                    .for_each(|(job, value)| job.groups[0].states[0][component] = self.code.opaque(value));
             }
         }
-        self.combine_lanes(&jobs, team.stride, readers)
     }
 
-    /// What a cluster's blocks do first, which is known once all their exchanges are.
-    pub fn cluster_opening(&self) -> Vec<Inst> {
-        let of_each_set = |&bytes: &u32| (0..self.geometry.exchange_sets()).map(move |_| bytes);
-        let opening = [
-            Inst::OpenMailboxes(self.mail_bytes.iter().flat_map(of_each_set).collect()),
-            Inst::ClusterArrive { release: false },
-        ];
-        if self.schedule.cluster() > 1 { opening.into() } else { Vec::new() }
-    }
-
-    /// Waits for the block, or for the whole cluster if rows are shared by one.
-    pub fn fence(&mut self) {
-        if self.schedule.cluster() == 1 {
-            return self.code.push(Inst::Barrier);
+    /// A new table, and the words of `jobs` with their places in it. Each reduction has a job for each of `columns`.
+    fn tabulate(
+        &mut self,
+        jobs: &[Job],
+        columns: &[(Size, Mask)],
+        rows: u32,
+        width: u32,
+        row: &Size,
+        left: &mut Left,
+    ) -> (Table, Vec<(Size, Value, Mask)>) {
+        let (mut planes, mut placed) = (0, Vec::new());
+        for own in jobs.chunks(columns.len()) {
+            let first = planes;
+            for (job, (column, mask)) in own.iter().zip(columns) {
+                let words: Vec<Value> =
+                    job.lone().iter().flat_map(|&value| self.code.to_words(value)).collect();
+                planes = first + words.len();
+                placed.extend((first..).zip(words).map(|(plane, word)| (plane, column, word, *mask)));
+            }
         }
-        self.await_cluster_start();
-        self.code.push(Inst::ClusterArrive { release: true });
-        self.code.push(Inst::ClusterWait);
+        let table = left.table(rows, width, planes);
+        let placed = placed
+            .into_iter()
+            .map(|(plane, column, word, mask)| (table.place(plane, row, column), word, mask))
+            .collect();
+        (table, placed)
     }
 
-    /// A block's shared memory may be written only once it has started. Each arrives as it starts, and
-    /// the wait comes as late as it can.
-    pub fn await_cluster_start(&mut self) {
-        if std::mem::take(&mut self.cluster_is_starting) {
-            self.code.push(Inst::ClusterWait);
+    /// Combines all the rows of some columns. `jobs` are those that were tabulated, `each` for a reduction.
+    fn total_columns(
+        &mut self,
+        jobs: &[Job],
+        each: usize,
+        table: &Table,
+        columns: &[(Size, Mask)],
+    ) -> Vec<Job> {
+        let rows: Vec<Size> = (0..table.rows).map(|row| i64::from(row).into()).collect();
+        let (mut plane, mut totals) = (0, Vec::new());
+        for job in jobs.iter().step_by(each) {
+            let first = plane;
+            for (column, mask) in columns {
+                plane = first;
+                let read = self.read(job, table, &mut plane, &rows, column, *mask);
+                totals.push(Job::of(job.combiner, vec![self.fold(&read)]));
+            }
+        }
+        totals
+    }
+
+    /// The counterparts of a job's one state in some rows. Its words start at `plane`, which moves past them.
+    fn read(
+        &mut self,
+        job: &Job,
+        table: &Table,
+        plane: &mut usize,
+        rows: &[Size],
+        column: &Size,
+        mask: Mask,
+    ) -> Job {
+        let first = *plane;
+        let state_in = |row: &Size| {
+            let start = self.code.shared(&table.place(0, row, column));
+            *plane = first;
+            let value = |&own: &Value| {
+                self.code.counterpart(own, &mut |code, _| {
+                    *plane += 1;
+                    code.load(
+                        Address {
+                            offset: start.offset + ((*plane - 1) as u32 * table.plane_bytes()) as i32,
+                            ..start
+                        },
+                        4,
+                        mask,
+                    )[0]
+                })
+            };
+            job.lone().iter().map(value).collect()
+        };
+        Job::of(job.combiner, rows.iter().map(state_in).collect())
+    }
+
+    fn publish(&mut self, words: &[(Size, Value, Mask)], mask: Mask) {
+        for (place, word, own) in words {
+            let (to, mask) = (self.code.shared(place), self.code.both(mask, *own));
+            self.code.store(to, 4, &[*word], mask);
+        }
+        self.code.push(Inst::Barrier);
+    }
+
+    fn send(&mut self, words: &[(Size, Value, Mask)], rank: &Size, mask: Mask, left: &Left) {
+        let [rank, mailbox] = [rank.clone(), left.turn.modulo(2) + i64::from(left.room.mailbox)]
+            .map(|size| self.code.size(&size, Type::I32));
+        for (place, word, own) in words {
+            let (to, mask) = (self.code.shared(place), self.code.both(mask, *own));
+            self.code.push(Inst::Send { word: *word, rank, to, mailbox, mask });
         }
     }
 
-    /// One lane of each party writes its words for each block of the meeting, and all wait.
-    fn send(&mut self, words: &[Value], to: Address, plane: i32, lane: &Size, meeting: Meeting) {
-        let places = (0..)
-            .zip(words)
-            .map(|(index, &word)| (Address { offset: to.offset + index * plane, ..to }, word));
-        if meeting.blocks == 1 {
-            let is_first = self.less(lane, &1.into());
-            places.for_each(|(to, word)| self.code.store(to, 4, &[word], is_first));
-            return self.code.push(Inst::Barrier);
-        }
-        if words.is_empty() {
+    fn receive(&mut self, bytes: u32, left: &Left) {
+        if bytes == 0 {
             return;
         }
-        self.await_cluster_start();
-        let [mailbox, parity] = [self.exchanges.mailbox.clone(), self.exchanges.parity.clone()]
-            .map(|size| self.size(&size, Type::I32));
-        self.exchanges.mailbox = &self.exchanges.mailbox + self.geometry.exchange_sets();
-        for first in (0..meeting.blocks).step_by(meeting.party as usize) {
-            let rank = lane + i64::from(first);
-            let (mask, rank) =
-                (self.less(&rank, &i64::from(meeting.blocks).into()), self.size(&rank, Type::I32));
-            places
-                .clone()
-                .for_each(|(to, word)| self.code.push(Inst::Send { word, rank, to, mailbox, mask }));
-        }
-        let bytes = words.len() as u32 * plane as u32;
-        self.mail_bytes.push(bytes);
-        self.code.push(Inst::Receive { mailbox, parity, next: self.geometry.revisits.then_some(bytes) });
-    }
-
-    /// Another party's counterpart of `own`. A constant is the same everywhere, and was not sent.
-    fn receive(&mut self, own: Value, from: &mut Address, plane: i32) -> Value {
-        if self.code.as_constant(own).is_some() {
-            return own;
-        }
-        let ty = self.code.types[own];
-        let mut words = Values::new();
-        for _ in 0..ty.bits().div_ceil(32) {
-            words.extend(self.code.load(*from, 4, None));
-            from.offset += plane;
-        }
-        self.code.decode(ty.dtype(), &words, 0)
+        let (first, is_reused) = (left.room.mailbox as usize, left.room.turns.is_some());
+        self.mail_bytes[first..=first + usize::from(is_reused)].fill(bytes);
+        let [mailbox, parity] = [left.turn.modulo(2) + first as i64, left.turn.floor_div(2).modulo(2)]
+            .map(|size| self.code.size(&size, Type::I32));
+        self.code.push(Inst::Receive { mailbox, parity, next: is_reused.then_some(bytes) });
     }
 }

@@ -1,7 +1,8 @@
-//! Moves operands to and from global memory, in the widest pieces that are proved legal.
+//! Loads and stores a thread's elements, in the widest pieces that are proved legal.
 
 use cranelift_entity::EntityRef;
-use warpfold_ir::graph::{AxisSet, Graph, NodeId, Role, TensorId};
+use rustc_hash::FxHashMap;
+use warpfold_ir::graph::{Graph, Role, TensorId};
 use warpfold_ir::kernel::{Address, Value, Values};
 use warpfold_ir::plan::Argument;
 use warpfold_ir::scalar::{Op, Type};
@@ -9,217 +10,178 @@ use warpfold_size::Size;
 
 use super::Lowering;
 use super::builder::Mask;
-use super::point::{ChunkId, Point};
-use crate::indexing::Unflatten;
-use crate::operand::Operand;
-use crate::schedule::{Dim, Port};
+use super::place::Point;
+use super::window::View;
+use crate::algebra::Algebra;
+use crate::region::Unflatten;
+use crate::tile::{self, Trip};
 
-/// How many elements of a chunk one access moves.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Width {
-    Aligned(u32),
-    /// Contiguous, but not aligned as the peeled row is. A load takes the two aligned pieces around it.
-    Shifted(u32),
-}
-
-impl Width {
-    pub fn elements(self) -> u32 {
-        let (Width::Aligned(elements) | Width::Shifted(elements)) = self;
-        elements
-    }
-}
-
-/// The access that covers a point.
-pub(super) struct Piece {
-    pub start: Point,
-    pub width: Width,
-    /// Which of `start`'s coordinates it runs along.
-    along: usize,
-    /// The point's place in it.
-    element: u32,
-}
-
-impl Piece {
-    pub fn starts_here(&self) -> bool {
-        self.element == 0
-    }
-}
+/// Elements often share an address in an operand that is broadcast along them.
+type Loaded = FxHashMap<(Value, i32, u32, Mask), Values>;
 
 impl Lowering<'_> {
-    pub fn read(&mut self, load: NodeId, point: &Point) -> Value {
-        let operand = self.problem.operand(Port::Load(load));
-        let piece = self.piece(Port::Load(load), operand, point);
-        let words = self.fetch(load, &piece);
-        self.code.decode(operand.dtype, &words, piece.element)
-    }
-
-    /// Issues the loads that cover `points`, so that they are all in flight before the first is used.
-    pub fn preload(&mut self, loads: &[NodeId], points: &[Point]) {
-        for point in points {
-            for &load in loads {
-                let operand = self.problem.operand(Port::Load(load));
-                let piece = self.piece(Port::Load(load), operand, &self.project(point, operand.axes));
-                if piece.starts_here() {
-                    self.fetch(load, &piece);
-                }
-            }
-        }
-    }
-
-    /// Stores `value` at each of `points`, which must take in whole chunks.
-    pub fn write(
+    pub fn load(
         &mut self,
-        operand: &Operand,
-        points: &[Point],
-        mut value: impl FnMut(&mut Self, &Point) -> Value,
+        value: tile::Value,
+        access: usize,
+        indices: &[tile::Value],
+        window: Option<usize>,
     ) {
-        let port = Port::Store(operand.tensor);
-        for point in points {
-            let piece = self.piece(port, operand, point);
-            if !piece.starts_here() {
-                continue;
-            }
-            let elements = (0..piece.width.elements()).map(|step| {
-                let mut point = point.clone();
-                point.0[piece.along].element += step;
-                value(self, &point)
-            });
-            let elements: Vec<Value> = elements.collect();
-            let words = self.code.encode(operand.dtype, &elements);
-            let (to, mask) = match self.copied_address(port, point) {
-                Some(address) => (address, self.mask_of(point)),
-                None => self.address(operand, point, &0.into()),
+        let (dims, operand) = (self.problem.accesses[access].dims, self.problem.operand(access));
+        let (view, mut loaded) = (window.map(|window| self.view(window, Trip::Ahead(0))), Loaded::default());
+        // Spare lanes repeat the others' work, and must not read what those then overwrite.
+        let spare = self
+            .problem
+            .dims
+            .iter()
+            .position(|dim| dim.axes.is_empty())
+            .map_or(0.into(), |dim| self.place.digit(self.mapping.digit(dim)));
+        let is_needed = self.code.less(&spare, &1.into());
+        let mut elements = vec![None; self.place.points(dims).len()];
+        for piece in self.pieces(access) {
+            let words = if self.mapping.widths[access].is_shifted && piece.len() > 1 {
+                self.load_shifted(access, &piece[0], &mut loaded)
+            } else {
+                let (from, mask) = self.address(access, &piece[0], indices, view.as_ref(), &0.into());
+                let mask = self.code.both(mask, is_needed);
+                self.load_once(from, piece.len() as u32 * operand.dtype.bytes(), mask, &mut loaded)
             };
-            self.code.store(to, piece.width.elements() * operand.dtype.bytes(), &words, mask);
-        }
-    }
-
-    pub fn piece(&mut self, port: Port, operand: &Operand, point: &Point) -> Piece {
-        let mut piece = Piece { start: point.clone(), width: Width::Aligned(1), along: 0, element: 0 };
-        let mut later = AxisSet::EMPTY;
-        for (place, coordinate) in point.0.iter().enumerate().rev() {
-            let axes = self.chunks[coordinate.chunk].axis_set;
-            if self.chunks[coordinate.chunk].width > 1 && !axes.intersects(later) {
-                let width = self.width(port, operand, coordinate.chunk);
-                if width.elements() > piece.width.elements() {
-                    (piece.width, piece.along, piece.element) =
-                        (width, place, coordinate.element % width.elements());
-                }
+            for (element, point) in (0..).zip(&piece) {
+                elements[self.place.index(dims, point)] =
+                    Some(self.code.decode(operand.dtype, &words, element));
             }
-            later = later | axes;
         }
-        if piece.element > 0 {
-            piece.start.0[piece.along].element -= piece.element;
-        }
-        piece
+        self.values[value] =
+            elements.into_iter().map(|element| element.expect("the pieces cover it")).collect();
     }
 
-    /// The words of a piece, loaded unless they already are.
-    pub fn fetch(&mut self, load: NodeId, piece: &Piece) -> Values {
-        let key = (load, piece.start.clone());
-        if let Some(words) =
-            self.pieces.get(&key).filter(|words| words.iter().all(|&it| self.code.is_visible(it)))
-        {
-            return words.clone();
+    pub fn store(&mut self, value: tile::Value, access: usize, window: Option<usize>) {
+        let (dims, dtype) = (self.problem.accesses[access].dims, self.problem.operand(access).dtype);
+        let view = window.map(|window| self.view(window, Trip::Ahead(0)));
+        let (is_first_thread, is_first_block) =
+            (self.is_first_with(dims.iter().map(|dim| self.mapping.digit(dim))), self.is_first_block(access));
+        let owns = self.code.both(is_first_thread, is_first_block);
+        for piece in self.pieces(access) {
+            let elements: Vec<Value> = piece.iter().map(|point| self.element(value, point)).collect();
+            let words = self.code.encode(dtype, &elements);
+            let (to, mask) = self.address(access, &piece[0], &[], view.as_ref(), &0.into());
+            let mask = self.code.both(mask, owns);
+            self.code.store(to, piece.len() as u32 * dtype.bytes(), &words, mask);
         }
-        let operand = self.problem.operand(Port::Load(load));
-        let bytes = piece.width.elements() * operand.dtype.bytes();
-        let words = if let Some(from) = self.copied_address(Port::Load(load), &piece.start) {
-            let mask = self.mask_of(&piece.start);
-            self.code.load(from, bytes, mask)
-        } else if let Width::Shifted(elements) = piece.width {
-            self.load_shifted(operand, piece, elements)
+    }
+
+    /// Whether the block is the first of those that have the same elements of a store.
+    pub fn is_first_block(&mut self, access: usize) -> Mask {
+        let (problem, mut others) =
+            (self.problem, self.problem.all_dims() - self.problem.accesses[access].dims);
+        if problem.is_partial(access) {
+            others = others - problem.parted_dims(&self.mapping.schedule);
+        }
+        others.iter().fold(None, |mask, dim| {
+            let is_first = self.code.less(&self.place.blocks[dim], &1.into());
+            self.code.both(mask, is_first)
+        })
+    }
+
+    pub fn pointer(&mut self, tensor: TensorId) -> Value {
+        let tensors = &self.problem.graph().tensors;
+        let arguments = || tensors.values().take_while(|tensor| tensor.role != Role::Scratch).count();
+        let argument = if tensors[tensor].role == Role::Scratch {
+            Argument::Scratch(tensor.index() - arguments())
         } else {
-            let (from, mask) = self.address(operand, &piece.start, &0.into());
-            self.load_once(from, bytes, mask)
+            Argument::Tensor(tensor)
         };
-        self.pieces.insert(key, words.clone());
-        words
+        self.code.parameter(argument, Type::U64)
+    }
+
+    /// An operand's offset, where `at` gives the position along each dim.
+    pub fn offset(&self, access: usize, at: &dyn Fn(usize) -> Size) -> Size {
+        let (indexing, strides) = (&self.problem.analysis.indexing, &self.problem.accesses[access].strides);
+        self.substitute(&self.problem.operand(access).offset, &|dim, place, axes| match strides[dim] {
+            // With one stride for the whole dim, the innermost axis can stand for it.
+            Some(_) if place + 1 < axes.len() => 0.into(),
+            Some(_) => at(dim),
+            None => indexing.unflatten(axes, place, &at(dim), Unflatten::Quotients),
+        })
+    }
+
+    /// The thread's elements of an operand, in the groups that move together.
+    fn pieces(&self, access: usize) -> Vec<Vec<Point>> {
+        let (it, width) = (&self.problem.accesses[access], self.mapping.widths[access]);
+        let (run, vector) = (&it.run[..width.steps], |dim: usize| self.mapping.schedule.tiles[dim].vector);
+        // How far a point lies into the elements that the thread has side by side.
+        let depth = |point: &Point| {
+            run.iter().try_rfold(0, |outer, step| {
+                Some(outer * vector(step.dim) + self.place.positions[step.dim][point[step.dim]].element?)
+            })
+        };
+        let next = |&point: &Point| {
+            let mut next = point;
+            let carries = |dim: usize| self.place.positions[dim][point[dim]].element == Some(vector(dim) - 1);
+            let moving = run.iter().position(|step| !carries(step.dim))?;
+            run[..moving].iter().for_each(|step| next[step.dim] -= vector(step.dim) as usize - 1);
+            next[run[moving].dim] += 1;
+            Some(next)
+        };
+        let piece = |point: Point| match depth(&point) {
+            Some(depth) => depth
+                .is_multiple_of(width.elements)
+                .then(|| std::iter::successors(Some(point), next).take(width.elements as usize).collect()),
+            None => Some(vec![point]),
+        };
+        self.place.points(it.dims).into_iter().filter_map(piece).collect()
     }
 
     /// The address `back` elements before an operand's at a point, and whether it may be touched.
-    pub fn address(&mut self, operand: &Operand, point: &Point, back: &Size) -> (Address, Mask) {
-        let (mut pointer, mut mask) = (self.pointer(operand.tensor), self.mask_of(point));
-        for checked in &operand.checked {
-            let index = self.value(checked.node, point);
-            let [length, stride] = [&checked.length, &checked.stride].map(|size| self.size(size, Type::I64));
+    fn address(
+        &mut self,
+        access: usize,
+        point: &Point,
+        indices: &[tile::Value],
+        view: Option<&View>,
+        back: &Size,
+    ) -> (Address, Mask) {
+        let (dims, operand) = (self.problem.accesses[access].dims, self.problem.operand(access));
+        let mut mask = self.mask_of(dims, point);
+        let position = |dim: usize| &self.place.positions[dim][point[dim]];
+        if let Some(view) = view.filter(|_| dims.iter().all(|dim| position(dim).element.is_some())) {
+            let element = view.element(&|dim| position(dim).at.clone());
+            return (self.code.shared(&(&view.at + element * i64::from(operand.dtype.bytes()))), mask);
+        }
+        let offset = self.offset(access, &|dim| position(dim).at.clone()) - back;
+        let mut pointer = self.pointer(operand.tensor);
+        for (checked, &index) in operand.checked.iter().zip(indices) {
+            let index = self.element(index, point);
+            let [length, stride] =
+                [&checked.length, &checked.stride].map(|size| self.code.size(size, Type::I64));
             // As an unsigned number, a negative index is past any length.
             let unsigned = [index, length].map(|value| self.code.apply(Op::Bitcast(Type::U64), &[value]));
             let in_range = self.code.apply(Op::Lt, &unsigned);
             mask = self.code.both(mask, Some(in_range));
             let elements = self.code.apply(Op::Mul, &[index, stride]);
-            pointer = self.advance(pointer, elements, operand.dtype.bytes().into());
+            pointer = self.code.advance(pointer, elements, operand.dtype.bytes().into());
         }
-        let offset = self.size_at(&operand.offset, point, Unflatten::Quotients) - back;
-        (self.global(pointer, &offset, operand.dtype.bytes()), mask)
-    }
-
-    pub fn pointer(&mut self, tensor: TensorId) -> Value {
-        let argument = match self.graph.tensors[tensor].role {
-            Role::Scratch => Argument::Scratch(tensor.index() - self.problem.setting.program.tensors.len()),
-            _ => Argument::Tensor(tensor),
-        };
-        self.code.parameter(argument, Type::U64)
-    }
-
-    /// How wide an operand can move along the interior of a row that is peeled to `anchor`.
-    pub fn peeled_width(&self, port: Port, operand: &Operand, anchor: &Size, vector: u32) -> Width {
-        let axes = &self.problem.axes[Dim::R];
-        let Some(start) = operand.run_start(&self.problem.indexing, axes) else { return Width::Aligned(1) };
-        let (widest, skew) = (vector.min(operand.widest_access()), start - anchor);
-        // A nested reduction over a kept axis reads other rows than the anchor's, so their indices must not cancel.
-        let space = &self.problem.task.space;
-        let leaves_row = space
-            .nested
-            .iter()
-            .any(|&id| self.graph.reduction(id).axis_set().intersects(space.kept & operand.axes));
-        let aligned = (0..=widest.ilog2())
-            .rev()
-            .map(|power| 1 << power)
-            .find(|&it| !leaves_row && self.problem.divides(it, &skew));
-        // A shifted load also touches its neighbours' elements, which in an inout they may be writing.
-        let is_read_only =
-            matches!(port, Port::Load(_)) && self.graph.tensors[operand.tensor].role != Role::InOut;
-        let can_shift = is_read_only && widest * operand.dtype.bytes() == Graph::PHASE_BYTES;
-        match aligned.unwrap_or(1) {
-            aligned if aligned * 2 < widest && can_shift => Width::Shifted(widest),
-            aligned => Width::Aligned(aligned),
-        }
-    }
-
-    fn width(&mut self, port: Port, operand: &Operand, chunk: ChunkId) -> Width {
-        let chunk = &self.chunks[chunk];
-        let key = (port, chunk.axis_set, chunk.width, chunk.is_nested.then(|| chunk.axes.clone()));
-        if let Some(&width) = self.widths.get(&key) {
-            return width;
-        }
-        let width = match &self.peel {
-            Some(peel) if !chunk.is_nested => self.peeled_width(port, operand, &peel.anchor, chunk.width),
-            _ => Width::Aligned(operand.vector_along(&self.problem.indexing, &chunk.axes, chunk.width)),
-        };
-        self.widths.insert(key, width);
-        width
+        (self.code.global(pointer, &offset, operand.dtype.bytes()), mask)
     }
 
     /// Loads the two aligned pieces that a misaligned one straddles. The peel's margin keeps both inside the row.
-    fn load_shifted(&mut self, operand: &Operand, piece: &Piece, elements: u32) -> Values {
-        let offset = self.size_at(&operand.offset, &piece.start, Unflatten::Quotients);
-        let past = self.sizes.facts.simplify(&(offset + &operand.phase).modulo(i64::from(elements)));
-        let (first, mask) = self.address(operand, &piece.start, &past);
+    fn load_shifted(&mut self, access: usize, point: &Point, loaded: &mut Loaded) -> Values {
+        let operand = self.problem.operand(access);
+        let offset = self.offset(access, &|dim| self.place.positions[dim][point[dim]].at.clone());
+        let past =
+            self.code.facts.simplify(&(offset + &operand.phase).modulo(i64::from(operand.widest_access())));
+        let (first, mask) = self.address(access, point, &[], None, &past);
         let second = Address { offset: first.offset + Graph::PHASE_BYTES as i32, ..first };
-        let window = [first, second].map(|from| self.load_once(from, Graph::PHASE_BYTES, mask)).concat();
-        let shift = self.size(&(past * i64::from(operand.dtype.bytes())), Type::I32);
-        self.code.shift_down(&window, shift, operand.dtype.bytes())
+        let both =
+            [first, second].map(|from| self.load_once(from, Graph::PHASE_BYTES, mask, loaded)).concat();
+        let shift = self.code.size(&(past * i64::from(operand.dtype.bytes())), Type::I32);
+        self.code.shift_down(&both, shift, operand.dtype.bytes())
     }
 
-    /// Elements of one vector often share an address in an operand that is broadcast along it.
-    fn load_once(&mut self, from: Address, bytes: u32, mask: Mask) -> Values {
-        let key = (from.base, from.offset, bytes, mask);
-        if let Some(words) = self.loaded.get(&key).filter(|words| self.code.is_visible(words[0])) {
-            return words.clone();
-        }
-        let words = self.code.load(from, bytes, mask);
-        self.loaded.insert(key, words.clone());
-        words
+    fn load_once(&mut self, from: Address, bytes: u32, mask: Mask, loaded: &mut Loaded) -> Values {
+        loaded
+            .entry((from.base, from.offset, bytes, mask))
+            .or_insert_with(|| self.code.load(from, bytes, mask))
+            .clone()
     }
 }

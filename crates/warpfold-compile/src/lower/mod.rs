@@ -1,172 +1,153 @@
-//! Turns a scheduled task into the code of one thread.
+//! Turns a tile program into the code of one thread, an op at a time. It decides nothing.
 //!
-//! There is one generator. A block takes a tile of rows (`grid`) and sweeps it in passes (`sweep`). A
-//! thread's elements are chunks of the row (`span`), held in registers or looped over (`trips`), and
-//! read from global memory (`memory`) or from a copy (`staged`, `tile_copy`). The graph is evaluated at each
-//! (`element`), and the states are combined up a ladder: within the thread (`monoid`, `terms`), across a
-//! warp (`shuffle`), and across the block and cluster (`exchange`). No step knows which reduction it serves.
+//! A tile value becomes a register for each of the thread's elements. `place` says which those are, `memory` and `window`
+//! move them, and `fold` combines them up a ladder: within the thread (`monoid`, `terms`), across a warp (`shuffle`), and
+//! across the block and cluster (`exchange`). No step knows which reduction it serves.
 
 mod builder;
-mod columns;
-mod element;
 mod exchange;
-mod grid;
+mod fold;
+mod loops;
+mod map;
 mod memory;
 mod monoid;
-mod nested;
-mod occupancy;
-mod overlap;
+mod order;
 mod peephole;
-mod point;
+mod place;
 mod repeat;
-mod results;
 mod shuffle;
 mod sizes;
-mod span;
-mod staged;
-mod sweep;
 mod terms;
-mod tile_copy;
-mod trips;
+mod window;
 mod words;
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use warpfold_ir::graph::{AxisId, AxisSet, Graph, NodeId, ReductionId};
-use warpfold_ir::kernel::{Expr, Kernel, Value, Values};
+use warpfold_ir::graph::NodeId;
+use warpfold_ir::kernel::{Expr, Inst, Kernel, Value};
 use warpfold_ir::plan::{Dispatch, Launch};
+use warpfold_ir::scalar::Type;
 use warpfold_ir::target::Target;
-use warpfold_size::Size;
 
-use crate::fuse::{Handover, Reach};
-use crate::planner::Step;
-use crate::schedule::{Geometry, Port, Problem, Schedule, SharedMemory};
-use builder::{Builder, Mask};
-use monoid::State;
-use point::{Chunk, ChunkId, Point};
+use crate::space::{Mapping, Problem};
+use crate::tile::{self, Level, Op, Program};
+use place::{Place, Point};
+use repeat::Range;
+use sizes::Code;
 
 /// The characters of a program's name that its kernels carry.
 const MAX_NAME: usize = 64;
 
-/// Tells apart the ways in which chunks can lie in an operand.
-type WidthKey = (Port, AxisSet, u32, Option<Vec<AxisId>>);
-
 struct Lowering<'a> {
-    problem: &'a Problem<'a>,
-    graph: &'a Graph,
-    handover: &'a Handover,
-    schedule: Schedule,
-    geometry: Geometry,
-    memory: SharedMemory,
-    peel: Option<span::Peel>,
-    /// Whether heavy maths on rows in registers leaves an SM too few loads in flight.
-    is_starved: bool,
-    code: Builder,
-    sizes: sizes::Sizes,
-    thread: Size,
-    /// The block's place in its cluster.
-    rank: Size,
-    chunks: PrimaryMap<ChunkId, Chunk>,
-
-    // What has been computed so far. An entry may be from a loop that has since ended.
-    values: FxHashMap<(NodeId, Point), Value>,
-    results: FxHashMap<(ReductionId, Point), State>,
-    pieces: FxHashMap<(NodeId, Point), Values>,
-    loaded: FxHashMap<(Value, i32, u32, Mask), Values>,
-    widths: FxHashMap<WidthKey, memory::Width>,
-    nested_chunks: FxHashMap<ReductionId, Vec<ChunkId>>,
-
-    // The tile that is being visited.
-    copies: Vec<tile_copy::TileCopy>,
-    column_states: Vec<State>,
-    upcoming: Option<Size>,
-    exchanges: exchange::Exchanges,
-    /// What each exchange of a cluster sends to a block.
+    program: &'a Program<'a>,
+    problem: &'a Problem,
+    mapping: &'a Mapping,
+    code: Code<'a>,
+    place: Place,
+    /// For each tile value, the thread's elements.
+    values: SecondaryMap<tile::Value, Vec<Value>>,
+    /// The values of the nodes that monoids read from outside.
+    captured: FxHashMap<NodeId, Value>,
+    /// What each mailbox is sent.
     mail_bytes: Vec<u32>,
-    cluster_is_starting: bool,
-    previous_may_run: bool,
 }
 
-pub(crate) fn launch(step: &Step) -> Launch {
-    let (problem, schedule) = (step.problem, step.schedule);
-    let mut lowering = Lowering::new(step);
-    let group = lowering.begin();
-    lowering.run_group(&group);
-
-    let opening = lowering.cluster_opening();
-    let Lowering { mut code, geometry, memory, is_starved, .. } = lowering;
-    let mut kernel = Kernel {
-        name: kernel_name(&problem.graph.name, step.index),
-        body: [opening, code.finish()].concat(),
+pub(crate) fn launch(program: &Program, index: usize) -> Launch {
+    let (problem, mapping) = (program.problem, program.mapping);
+    let mut lowering = Lowering {
+        program,
+        problem,
+        mapping,
+        code: Code::new(&problem.analysis.indexing),
+        place: Place::default(),
+        values: SecondaryMap::new(),
+        captured: FxHashMap::default(),
+        mail_bytes: vec![4; program.mailboxes as usize],
+    };
+    let blocks = lowering.grid();
+    let opening = [Inst::OpenMailboxes(lowering.mail_bytes), Inst::ClusterArrive { release: false }];
+    let most_shared_bytes = mapping.most_shared_bytes.min(lowering.code.bound(&program.shared_bytes));
+    let mut code = lowering.code.builder;
+    let kernel = Kernel {
+        name: kernel_name(&problem.graph().name, index),
+        body: opening.into_iter().filter(|_| mapping.cluster > 1).chain(code.finish()).collect(),
         parameters: code.parameters,
         types: code.types,
-        threads: schedule.threads(),
-        cluster: schedule.cluster(),
-        resident_blocks: schedule.visits,
-        precise: problem.setting.options.precise,
+        threads: mapping.threads,
+        cluster: mapping.cluster,
+        resident_blocks: Some(mapping.schedule.resident.into()).filter(|&blocks| blocks > 0),
+        precise: problem.setting().options.precise,
     };
-    // Precise functions compute in f64, and would spill.
-    if schedule.cluster() > 1 && is_starved && !kernel.precise {
-        kernel.resident_blocks = Some(occupancy::resident_blocks(&kernel, problem.setting.target));
-    }
     let dispatch = Dispatch {
-        blocks: geometry.groups * i64::from(schedule.cluster()),
-        max_shared_bytes: problem.bound(&memory.total) as u32,
-        shared_bytes: memory.total,
+        blocks,
+        max_shared_bytes: most_shared_bytes as u32,
+        shared_bytes: program.shared_bytes.clone(),
         arguments: code.arguments,
     };
     Launch { kernel, dispatch }
 }
 
-impl<'a> Lowering<'a> {
-    fn new(step: &Step<'a>) -> Lowering<'a> {
-        let (problem, schedule) = (step.problem, step.schedule);
-        let geometry = Geometry::of(problem, &schedule);
-        let holds_rows =
-            schedule.is_one_trip() && schedule.reach() == Reach::Rows && problem.passes.len() > 1;
-        let mut lowering = Lowering {
-            problem,
-            graph: problem.graph,
-            handover: step.handover,
-            schedule,
-            memory: SharedMemory::of(step.offered, problem, &schedule, &geometry),
-            geometry,
-            peel: None,
-            is_starved: holds_rows && !problem.is_short() && problem.is_heavy(),
-
-            code: Builder::default(),
-            sizes: sizes::Sizes::new(problem.facts().clone(), problem.indexing.first_free_symbol()),
-            thread: 0.into(),
-            rank: 0.into(),
-            chunks: PrimaryMap::new(),
-            values: FxHashMap::default(),
-            results: FxHashMap::default(),
-            pieces: FxHashMap::default(),
-            loaded: FxHashMap::default(),
-            widths: FxHashMap::default(),
-            nested_chunks: FxHashMap::default(),
-
-            copies: Vec::new(),
-            column_states: Vec::new(),
-            upcoming: None,
-            exchanges: exchange::Exchanges { at: 0.into(), mailbox: 0.into(), parity: 0.into() },
-            previous_may_run: problem.setting.target.has_launch_overlap(),
-            mail_bytes: Vec::new(),
-            cluster_is_starting: schedule.cluster() > 1,
-        };
-        lowering.peel = lowering.plan_peel();
-        lowering
+impl Lowering<'_> {
+    /// Runs the body for each of the block's tiles, and gives the blocks of the grid.
+    fn grid(&mut self) -> warpfold_size::Size {
+        let (program, tiles) = (self.program, self.code.facts.simplify(&self.program.geometry.all_blocks()));
+        let blocks = if program.revisits { tiles.minimum(Target::MAX_BLOCKS) } else { tiles.clone() };
+        let [thread, block] = [Expr::Thread, Expr::Block].map(|register| self.code.define(register));
+        self.place.thread = self.code.counter(thread, &i64::from(self.mapping.threads).into());
+        let block = self.code.counter(block, &blocks.minimum(Target::MAX_BLOCKS));
+        if !program.revisits {
+            self.enter(&block);
+            self.body(&program.body);
+            return blocks;
+        }
+        if self.problem.setting().target.has_launch_overlap() {
+            self.code.push(Inst::AwaitPrevious);
+        }
+        let range = Range { start: block, end: tiles.clone(), step: blocks.maximum(1) };
+        self.repeat(&range, Vec::new(), |this, tile, nothing| {
+            let tile = this.code.size(tile, Type::I64);
+            let tile = this.code.counter(tile, &tiles);
+            this.enter(&tile);
+            this.body(&program.body);
+            nothing
+        });
+        blocks
     }
 
-    /// Reads the thread's place, and gives the number of the block's cluster.
-    fn begin(&mut self) -> Size {
-        let cluster = i64::from(self.schedule.cluster());
-        let [thread, block] = [Expr::Thread, Expr::Block].map(|register| self.code.define(register));
-        self.thread = self.counter(thread, &i64::from(self.schedule.threads()).into());
-        let block =
-            self.counter(block, &(self.geometry.groups.maximum(1) * cluster).minimum(Target::MAX_BLOCKS));
-        self.rank = self.bind(&block.modulo(cluster));
-        self.bind(&block.floor_div(cluster))
+    fn body(&mut self, body: &[Op]) {
+        let has_copies = self.problem.setting().target.has_async_copy();
+        for op in body {
+            match op {
+                Op::Map { value, node, operands } => self.map(*value, *node, operands),
+                Op::Load { value, access, indices, window } => self.load(*value, *access, indices, *window),
+                Op::Store { value, access, window } => self.store(*value, *access, *window),
+                Op::Fold { level: Level::Thread, fold, jobs } => {
+                    jobs.iter().for_each(|job| self.fold_elements(*fold, job))
+                }
+                Op::Fold { fold, jobs, .. } => self.fold_lanes(*fold, jobs),
+                Op::Exchange { fold, jobs, room } => self.exchange(*fold, jobs, *room),
+                Op::Combine { job, later } => self.combine(job, later),
+                Op::Loop(it) => self.run_loop(it),
+                Op::Stage { window, trip } => self.copy(*window, *trip),
+                Op::Commit | Op::Await(_) if !has_copies => {}
+                Op::Commit => self.code.push(Inst::CommitCopies),
+                Op::Await(pending) => self.code.push(Inst::AwaitCopies(*pending)),
+                Op::Unstage(window) => self.copy(*window, tile::Trip::Ahead(0)),
+                Op::Prefetch { window, trip, later } => self.prefetch(window, *trip, *later),
+                Op::Fence if self.mapping.cluster > 1 => {
+                    self.code.push(Inst::ClusterArrive { release: true });
+                    self.code.push(Inst::ClusterWait);
+                }
+                Op::Barrier | Op::Fence => self.code.push(Inst::Barrier),
+                Op::AwaitCluster => self.code.push(Inst::ClusterWait),
+                Op::AwaitPrevious => self.code.push(Inst::AwaitPrevious),
+                Op::AdmitNext => self.code.push(Inst::AdmitNext),
+            }
+        }
+    }
+
+    fn element(&self, value: tile::Value, point: &Point) -> Value {
+        self.values[value][self.place.index(self.program.shapes[value].dims, point)]
     }
 }
 

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Node, NodeId, ReductionId, Side};
 use warpfold_ir::kernel::{Value, Values};
-use warpfold_ir::scalar::Op;
+use warpfold_ir::scalar::{Op, Type};
 
 use super::Lowering;
 use super::builder::Mask;
-use super::point::Point;
 use super::terms::tree;
+use crate::algebra::Algebra;
 
 pub(super) type State = Vec<Value>;
 
@@ -37,6 +37,11 @@ impl Job {
     pub fn of(combiner: Combiner, states: Vec<State>) -> Job {
         Job { combiner, groups: vec![Group { mask: None, states }] }
     }
+
+    /// The state of a job that has only one.
+    pub fn lone(&self) -> &State {
+        &self.groups[0].states[0]
+    }
 }
 
 /// Takes each job's one state, and combines it with those of other threads.
@@ -53,19 +58,27 @@ struct Folding {
 
 impl<'a> Lowering<'a> {
     pub fn identity(&mut self, reduction: ReductionId) -> State {
-        let monoid = &self.graph.reduction(reduction).monoid;
-        monoid.identity.iter().map(|&id| self.value(id, &Point::default())).collect()
+        let monoid = &self.problem.graph().reduction(reduction).monoid;
+        let (mut computed, finished) = Default::default();
+        monoid
+            .identity
+            .iter()
+            .map(|&id| self.in_monoid(id, &|_, _| unreachable!(), &finished, &mut computed))
+            .collect()
     }
 
-    pub fn combine(&mut self, combiner: Combiner, left: &[Value], right: &[Value]) -> State {
+    pub fn combine_states(&mut self, combiner: Combiner, left: &[Value], right: &[Value]) -> State {
         match combiner {
             Combiner::Op(op) => vec![self.code.apply(op, &[left[0], right[0]])],
+            Combiner::Monoid(reduction) if self.only_op(reduction) == Some(Op::Add) => {
+                vec![self.add_term(left[0], right[0])]
+            }
             Combiner::Monoid(reduction) => {
                 let (mut computed, finished) = Default::default();
                 let read = |side, component: usize| {
                     if side == Side::Left { left[component] } else { right[component] }
                 };
-                let body = &self.graph.reduction(reduction).monoid.combine;
+                let body = &self.problem.graph().reduction(reduction).monoid.combine;
                 body.iter().map(|&id| self.in_monoid(id, &read, &finished, &mut computed)).collect()
             }
         }
@@ -79,6 +92,16 @@ impl<'a> Lowering<'a> {
         };
         let alone: Widen = &mut |_, states| states.into_iter().map(|(_, state)| state).collect();
         let state = self.fold_with(std::slice::from_ref(job), alone).remove(0);
+        // A lone op's own identity serves, where some element is sure to come. One for narrowed integers serves only
+        // beside others that were narrowed by the same code.
+        let is_in_loops = self.problem.fold(reduction).folded.intersects(self.mapping.looped);
+        let may_be_narrow = is_in_loops && self.code.types[state[0]] == Type::I64;
+        if self.only_op(reduction).is_some()
+            && self.problem.analysis.reductions[&reduction].is_nonempty
+            && !may_be_narrow
+        {
+            return state;
+        }
         let masks: Option<Vec<Value>> = job.groups.iter().map(|group| group.mask).collect();
         let any = masks.and_then(|masks| masks.into_iter().reduce(|a, b| self.code.apply(Op::Or, &[a, b])));
         self.or_identity(reduction, any, &state)
@@ -113,7 +136,7 @@ impl<'a> Lowering<'a> {
             for ((index, step), state) in owners.into_iter().zip(widen(self, ready)) {
                 match (step, &mut foldings[index]) {
                     (Some(step), Some(folding)) => {
-                        let value = self.code.cast(state[0], self.graph.type_of(step));
+                        let value = self.code.cast(state[0], self.problem.graph().type_of(step));
                         folding.finished.insert(step, value);
                     }
                     _ => results[index] = Some(state),
@@ -133,14 +156,18 @@ impl<'a> Lowering<'a> {
         jobs.iter().zip(foldings).zip(results).map(finish).collect()
     }
 
+    fn only_op(&self, reduction: ReductionId) -> Option<Op> {
+        self.problem.analysis.reductions[&reduction].op
+    }
+
     fn fold_of(&self, job: &Job) -> Option<&'a [NodeId]> {
         let Combiner::Monoid(reduction) = job.combiner else { return None };
-        self.graph.reduction(reduction).monoid.fold.as_deref()
+        self.problem.graph().reduction(reduction).monoid.fold.as_deref()
     }
 
     fn start_folding(&self, job: &Job) -> Option<Folding> {
-        let mut waiting = crate::fuse::Task::expression(self.graph, self.fold_of(job)?.iter().copied());
-        waiting.retain(|&id| matches!(self.graph.node(id), Node::Across(..)));
+        let mut waiting = self.problem.graph().expression(self.fold_of(job)?.iter().copied());
+        waiting.retain(|&id| matches!(self.problem.graph().node(id), Node::Across(..)));
         let states = job.groups.iter().map(|group| group.states.len()).sum();
         Some(Folding {
             finished: FxHashMap::default(),
@@ -151,9 +178,9 @@ impl<'a> Lowering<'a> {
 
     /// This thread's part of each step of a fold that needs no other unfinished step.
     fn ready_steps(&mut self, job: &Job, folding: &mut Folding) -> Vec<(NodeId, Op, Value)> {
-        let graph = self.graph;
+        let graph = self.problem.graph();
         let is_ready = |&step: &NodeId| {
-            !graph.reachable(graph.operands(step)).iter().any(|id| folding.waiting.contains(id))
+            !graph.expression(graph.operands(step)).iter().any(|id| folding.waiting.contains(id))
         };
         let (ready, waiting): (Vec<NodeId>, Vec<NodeId>) =
             folding.waiting.iter().copied().partition(is_ready);
@@ -176,14 +203,14 @@ impl<'a> Lowering<'a> {
 
     fn combine_groups(&mut self, job: &Job) -> State {
         let totals = job.groups.iter().map(|group| {
-            let total = tree(group.states.clone(), |a, b| self.combine(job.combiner, &a, &b));
+            let total = tree(group.states.clone(), |a, b| self.combine_states(job.combiner, &a, &b));
             match job.combiner {
                 Combiner::Monoid(reduction) => self.or_identity(reduction, group.mask, &total),
                 Combiner::Op(_) => total,
             }
         });
         let totals: Vec<State> = totals.collect();
-        tree(totals, |a, b| self.combine(job.combiner, &a, &b))
+        tree(totals, |a, b| self.combine_states(job.combiner, &a, &b))
     }
 
     fn or_identity(&mut self, reduction: ReductionId, mask: Mask, state: &[Value]) -> State {
@@ -202,14 +229,15 @@ impl<'a> Lowering<'a> {
         if let Some(&value) = finished.get(&id).or(computed.get(&id)) {
             return value;
         }
-        let value = match self.graph.node(id) {
+        let value = match self.problem.graph().node(id) {
             Node::State { side, component, .. } => read(*side, *component),
             Node::Apply(op, operands) => {
                 let operands: Values =
                     operands.iter().map(|&it| self.in_monoid(it, read, finished, computed)).collect();
                 self.code.apply(*op, &operands)
             }
-            _ => self.value(id, &Point::default()),
+            Node::Constant(value) => self.code.constant(*value),
+            _ => self.captured[&id],
         };
         computed.insert(id, value);
         value

@@ -7,7 +7,7 @@ use warpfold_size::{Interval, Size};
 
 use super::Lowering;
 use super::monoid::{Combiner, State};
-use crate::schedule::MAX_CHAIN;
+use crate::space::MAX_CHAIN;
 
 /// `start`, `start + step` and so on, while below `end`. The start is not negative.
 pub(super) struct Range {
@@ -25,18 +25,18 @@ impl Lowering<'_> {
         body: impl FnOnce(&mut Self, &Size, Vec<Value>) -> Vec<Value>,
     ) -> Vec<Value> {
         let Range { start, end, step } = range;
-        let facts = &self.sizes.facts;
+        let facts = &self.code.facts;
         let last = facts.interval(end).max.map_or(1 << 62, |end| end.clamp(1, 1 << 62) as i64 - 1);
-        let any_trip = start + step * self.problem.indexing.any_position(0);
+        let any_trip = start + step * self.problem.analysis.indexing.any_position();
         let (congruence, ty) =
-            (facts.congruence(&any_trip), self.sizes.type_of(&(start.maximum(last) + step)));
-        let ty = if self.sizes.type_of(end) == ty { ty } else { Type::I64 };
+            (facts.congruence(&any_trip), self.code.type_of(&(start.maximum(last) + step)));
+        let ty = if self.code.type_of(end) == ty { ty } else { Type::I64 };
         let first = facts.interval(start).min.map_or(0, |first| first as i64);
-        let bounds = [start, end, step].map(|size| self.size(size, ty));
+        let bounds = [start, end, step].map(|size| self.code.size(size, ty));
 
         let open = self.code.open_loop(bounds, initial);
         // The range takes in the first index even if there is no trip, so that it is never empty.
-        let index = self.symbol_for(open.index, Interval::new(first, last.max(first)), congruence);
+        let index = self.code.symbol_for(open.index, Interval::new(first, last.max(first)), congruence);
         let next = body(self, &index, open.current.clone());
         self.code.close_loop(open, &next)
     }
@@ -67,7 +67,7 @@ impl Lowering<'_> {
             let found = if inner_trips == 1 {
                 body(this, index)
             } else {
-                let end = this.bind(&(index + &outer.step).minimum(&range.end));
+                let end = this.code.bind(&(index + &outer.step).minimum(&range.end));
                 let fresh =
                     states.iter().map(|&(reduction, _)| (reduction, this.identity(reduction))).collect();
                 this.accumulate(
@@ -79,7 +79,9 @@ impl Lowering<'_> {
             };
             let pairs = states.iter().zip(unflatten(&running)).zip(found);
             pairs
-                .flat_map(|((&(id, _), running), found)| this.combine(Combiner::Monoid(id), &running, &found))
+                .flat_map(|((&(id, _), running), found)| {
+                    this.combine_states(Combiner::Monoid(id), &running, &found)
+                })
                 .collect()
         });
         unflatten(&totals)

@@ -1,20 +1,25 @@
 //! Combines states across the lanes of a warp, by a butterfly that leaves the same bits in every lane.
 
-use warpfold_ir::kernel::{Expr, Inst, Value, Values};
+use warpfold_ir::kernel::{Expr, Inst, Source, Value, Values};
 use warpfold_ir::scalar::{Op, Type};
 
 use super::Lowering;
 use super::monoid::{Combiner, Job, State};
 
+use crate::space::Team;
+
 impl Lowering<'_> {
-    /// Combines each job's states over `lanes` lanes that are `stride` threads apart.
-    pub fn combine_lanes(&mut self, jobs: &[Job], stride: u32, lanes: u32) -> Vec<State> {
+    /// Combines each job's states over the first `lanes` of a team's members in the warp.
+    pub fn combine_lanes(&mut self, jobs: &[Job], team: &Team, lanes: u32) -> Vec<State> {
         if lanes == 1 {
             return jobs.iter().map(|job| self.fold(job)).collect();
         }
+        // Near lanes meet first, so that each step joins two neighbouring runs of elements.
+        let distances =
+            team.near.iter().flat_map(|digit| (0..digit.count.ilog2()).map(|step| digit.stride << step));
+        let distances: Vec<u32> = distances.take(lanes.ilog2() as usize).collect();
         self.fold_with(jobs, &mut |this, mut states| {
-            // Near lanes meet first, so that each step joins two neighbouring runs of elements.
-            for distance in (0..lanes.ilog2()).map(|step| stride << step) {
+            for &distance in &distances {
                 for (combiner, state) in &mut states {
                     *state = this.butterfly_step(*combiner, state, distance);
                 }
@@ -26,7 +31,7 @@ impl Lowering<'_> {
     fn butterfly_step(&mut self, combiner: Combiner, own: &[Value], distance: u32) -> State {
         let other: State = own.iter().map(|&value| self.shuffle(value, distance)).collect();
         if let Combiner::Op(_) = combiner {
-            return self.combine(combiner, own, &other);
+            return self.combine_states(combiner, own, &other);
         }
         // Both lanes combine lower with upper: even a monoid that commutes may round the two ways differently.
         let thread = self.code.define(Expr::Thread);
@@ -35,24 +40,16 @@ impl Lowering<'_> {
         let [left, right] = [(own, &other[..]), (&other[..], own)].map(|(if_lower, if_upper)| {
             if_lower.iter().zip(if_upper).map(|(&a, &b)| self.code.masked(is_lower, a, b)).collect::<State>()
         });
-        self.combine(combiner, &left, &right)
+        self.combine_states(combiner, &left, &right)
     }
 
     fn shuffle(&mut self, value: Value, distance: u32) -> Value {
-        if self.code.as_constant(value).is_some() {
-            return value;
-        }
-        let dtype = self.code.types[value].dtype();
-        let words = self.code.encode(dtype, &[value]).into_iter().map(|word| {
+        let words = self.code.to_words(value).into_iter().map(|word| {
             let result = self.code.fresh(Type::U32);
-            self.code.push(Inst::Shuffle {
-                result,
-                word,
-                source: warpfold_ir::kernel::Source::Xor(distance),
-            });
+            self.code.push(Inst::Shuffle { result, word, source: Source::Xor(distance) });
             result
         });
         let words: Values = words.collect();
-        self.code.decode(dtype, &words, 0)
+        self.code.counterpart(value, &mut |_, word| words[word])
     }
 }

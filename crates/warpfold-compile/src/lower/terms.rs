@@ -5,6 +5,7 @@ use warpfold_ir::scalar::{DType, Op};
 
 use super::Lowering;
 use super::builder::Mask;
+use crate::algebra::Algebra;
 
 /// A sum of products is a few chains of fused multiply-adds. Longer ones save additions, and overlap less.
 const PRODUCTS_PER_CHAIN: usize = 16;
@@ -24,7 +25,8 @@ impl Lowering<'_> {
         let totals =
             (!whole.is_empty()).then_some((None, whole)).into_iter().chain(masked).map(|(mask, terms)| {
                 let total = self.reduce_terms(op, terms);
-                let identity = self.code.constant(op.identity(self.code.types[total]));
+                let identity = op.identity(self.code.types[total]);
+                let identity = self.code.constant(identity);
                 self.code.masked(mask, total, identity)
             });
         let totals: Vec<Value> = totals.collect();
@@ -46,10 +48,15 @@ impl Lowering<'_> {
     }
 
     fn sum_of_products(&mut self, terms: &[Value]) -> Value {
-        terms[1..].iter().fold(terms[0], |sum, &term| match self.as_product(term) {
+        terms[1..].iter().fold(terms[0], |sum, &term| self.add_term(sum, term))
+    }
+
+    /// A term that is a product which may be fused takes the sum as its addend.
+    pub fn add_term(&mut self, sum: Value, term: Value) -> Value {
+        match self.as_product(term) {
             Some([a, b]) => self.code.apply(Op::Fma, &[a, b, sum]),
             None => self.code.apply(Op::Add, &[sum, term]),
-        })
+        }
     }
 
     fn as_product(&self, term: Value) -> Option<[Value; 2]> {
@@ -75,7 +82,8 @@ impl Lowering<'_> {
                 }
                 _ => None,
             };
-        let is_possible = matches!(op, Op::Min | Op::Max) && self.problem.setting.target.has_packed_extrema();
+        let is_possible =
+            matches!(op, Op::Min | Op::Max) && self.problem.setting().target.has_packed_extrema();
         Some((dtype, terms.chunks(2).map(word).collect::<Option<_>>().filter(|_| is_possible)?))
     }
 }

@@ -4,6 +4,7 @@ use warpfold_ir::kernel::{Expr, Value, Values};
 use warpfold_ir::scalar::{DType, Op, Type};
 
 use super::builder::Builder;
+use crate::algebra::Algebra;
 
 impl Builder {
     /// One of the elements that `words` hold, widened.
@@ -40,6 +41,28 @@ impl Builder {
             }
         }
         words
+    }
+
+    /// What another thread needs of a value. A constant is the same everywhere, and an index often fits one word.
+    pub fn to_words(&mut self, value: Value) -> Values {
+        let narrow = self.as_narrow(value).unwrap_or(value);
+        if self.as_constant(value).is_some() {
+            Values::new()
+        } else {
+            self.encode(self.types[narrow].dtype(), &[narrow])
+        }
+    }
+
+    /// Another thread's counterpart of `own`, from each of the words that [`Self::to_words`] gave there.
+    pub fn counterpart(&mut self, own: Value, word: &mut dyn FnMut(&mut Builder, usize) -> Value) -> Value {
+        if self.as_constant(own).is_some() {
+            return own;
+        }
+        let narrow = self.as_narrow(own).unwrap_or(own);
+        let words: Values =
+            (0..self.types[narrow].bits().div_ceil(32) as usize).map(|number| word(self, number)).collect();
+        let value = self.decode(self.types[narrow].dtype(), &words, 0);
+        self.cast(value, self.types[own])
     }
 
     /// The `words` that start `shift` bytes into `window`, which has twice as many. The shift is an

@@ -4,7 +4,7 @@ use warpfold_ir::graph::{AxisSet, Graph, NamedOp, Node, NodeId, Role, TensorId};
 use warpfold_ir::target::Target;
 use warpfold_size::{Interval, Size};
 
-use crate::cost;
+use super::heavy;
 
 /// Neighbouring bounds are at most this far apart. Wider means fewer compiles and a looser fit.
 const MAX_RATIO: i64 = 8;
@@ -23,8 +23,10 @@ const BYTES_PER_SM: i64 = 32 << 10;
 /// The contiguous bytes that a warp reads at once.
 const WARP_BYTES: i64 = 512;
 
-/// Runs up to the first are too short to coalesce. The others tell how many runs a row has at least.
-const RUN_BOUNDS: [i64; 3] = [63, 504, 4032];
+/// Of the innermost axis, where other axes part its runs. A tile takes short ones whole, so their length matters closely.
+const RUN_BOUNDS: [i64; 8] = [7, 15, 31, 63, 126, 252, 504, 4032];
+/// Those of them that version 1 of the tuning file knew.
+const VERSION_1_RUN_BOUNDS: [i64; 3] = [63, 504, 4032];
 
 /// The inclusive upper bounds of all buckets but the last, which has none.
 #[derive(Clone, Debug, Default)]
@@ -77,8 +79,13 @@ pub(super) struct Domain {
     row_counts: Vec<Bounds>,
     column_lengths: Bounds,
     column_counts: Bounds,
-    /// Of the runs that a row lies in, where kept axes part them.
+    /// Of the innermost axis, where other axes part its runs.
     pub run_lengths: Bounds,
+}
+
+/// The bucket among [`VERSION_1_RUN_BOUNDS`] of a bucket of runs.
+pub(super) fn version_1_run(bucket: u8) -> usize {
+    RUN_BOUNDS[..bucket.into()].iter().filter(|bound| VERSION_1_RUN_BOUNDS.contains(bound)).count()
 }
 
 /// The kept and the reduced axes of a node that reduces.
@@ -137,7 +144,7 @@ impl Domain {
         let moved = spanning.iter().map(|&id| {
             graph.tensors[id].dtype.bytes() * if graph.tensors[id].role == Role::InOut { 2 } else { 1 }
         });
-        let is_heavy = cost::is_heavy(graph, live, kept | reduced, moved.sum());
+        let is_heavy = heavy::is_heavy(graph, live, kept | reduced, moved.sum());
         let steps_from = |bound: i64| {
             let steps =
                 if is_heavy && bound >= HEAVY_ROW && 2 * bound <= close_fit { HEAVY_STEPS } else { 1 };

@@ -1,5 +1,6 @@
 //! From a variant's key to its guards, and the list of keys that calls can reach.
 
+use rustc_hash::FxHashSet;
 use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{Condition, Graph};
 use warpfold_size::{Facts, Interval, Size};
@@ -59,7 +60,7 @@ impl Guards {
         let Sorting { domain, innermost, .. } = sorting;
         self.add_range(&domain.reduced, sorting.reduced_bounds().range(buckets.reduced))?;
         self.add_range(&domain.kept, sorting.kept_bounds(buckets.reduced).range(buckets.kept))?;
-        if let Some((length, bucket)) = sorting.run.zip(buckets.run) {
+        if let Some((length, (bucket, _))) = sorting.run.zip(buckets.run) {
             self.add_range(length, domain.run_lengths.range(bucket))?;
         }
         let length = innermost.map_or(1.into(), |dim| dim.length.clone());
@@ -91,7 +92,7 @@ impl Variants {
             guards.add_buckets(self.sorting(graph, key, domain), buckets);
         }
         let numels = || self.domains.iter().flat_map(|domain| [&domain.reduced, &domain.kept]);
-        let aims = self.aims(graph, &guards.facts, key);
+        let aims = Place::ALL.map(|place| self.aims(graph, &guards.facts, key, place));
         if !key.buckets.is_empty() {
             for length in &self.unknown_lengths {
                 guards.add(Condition::AtLeast(length.clone(), 1));
@@ -103,21 +104,32 @@ impl Variants {
             }
         }
 
-        let mut values = typical::lengths(graph, &guards.facts, &aims, &guards.ragged);
-        for id in graph.tensors.keys() {
-            for (dim, stride) in Layout::dense(graph, &graph.tensors[id]).strides.iter().enumerate() {
-                values[graph.stride_symbol(id, dim).0 as usize] = stride.evaluate(&values).unwrap_or(0);
+        let mut samples: Vec<Vec<i64>> = Vec::new();
+        for aims in aims {
+            let mut values = typical::lengths(graph, &guards.facts, &aims, &guards.ragged);
+            for id in graph.tensors.keys() {
+                for (dim, stride) in Layout::dense(graph, &graph.tensors[id]).strides.iter().enumerate() {
+                    values[graph.stride_symbol(id, dim).0 as usize] = stride.evaluate(&values).unwrap_or(0);
+                }
             }
+            key.layouts.iter().for_each(|class| class.fill_typical(graph, &mut values));
+            samples.extend(Some(values).filter(|values| !samples.contains(values)));
         }
-        for class in &key.layouts {
-            class.fill_typical(graph, &mut values);
+        let irregular =
+            key.layouts.iter().filter(|class| !class.is_dense()).map(|class| class.tensor).collect();
+        Variant {
+            guards: guards.added,
+            typical: samples[0].clone(),
+            samples,
+            facts: guards.facts,
+            layouts,
+            irregular,
         }
-        Variant { guards: guards.added, typical: values, facts: guards.facts, layouts }
     }
 
     /// The size that each numel should have in the typical call, those that matter most first.
-    fn aims(&self, graph: &Graph, facts: &Facts, key: &VariantKey) -> Vec<(Size, i64)> {
-        let aimed = |numel: &Size| (numel.clone(), aim(facts, key, numel));
+    fn aims(&self, graph: &Graph, facts: &Facts, key: &VariantKey, place: Place) -> Vec<(Size, i64)> {
+        let aimed = |numel: &Size| (numel.clone(), aim(facts, key, numel, place));
         if !self.batch_invariant {
             // A run that is known to be long may take the whole row, as the innermost axis does by default.
             let run =
@@ -128,7 +140,7 @@ impl Variants {
         let mut aims: Vec<(Size, i64)> = self.domains.iter().map(|domain| aimed(&domain.reduced)).collect();
         // A row's own bucket must set its length, not that of the row times the batch.
         aims.sort_by_cached_key(|(numel, _)| numel.symbols().len());
-        let rows = |row: &Size| (UNBUCKETED_NUMEL / aim(facts, key, row).max(1)).max(1);
+        let rows = |row: &Size| (UNBUCKETED_NUMEL / aim(facts, key, row, place).max(1)).max(1);
         aims.extend(self.domains.iter().map(|domain| (domain.kept.clone(), rows(&domain.reduced))));
         aims
     }
@@ -151,10 +163,16 @@ impl Variants {
         for domain in &self.domains {
             let sorting = self.sorting(graph, &VariantKey::default(), domain);
             let extended = partial.iter().flat_map(|(key, guards)| extensions(key, guards, sorting));
-            partial = extended.take(MAX_LISTED + 1).collect();
-            if partial.len() > MAX_LISTED {
-                return Err(CompileError::TooManyVariants { limit: MAX_LISTED });
+            // Finer buckets of runs do not count, so that a list which a release gave is still given.
+            let (mut coarse, mut longer) = (FxHashSet::default(), Vec::new());
+            for (key, guards) in extended {
+                coarse.insert(key.version_1_name());
+                longer.push((key, guards));
+                if coarse.len() > MAX_LISTED {
+                    return Err(CompileError::TooManyVariants { limit: MAX_LISTED });
+                }
             }
+            partial = longer;
         }
         let widths = |(key, guards): (VariantKey, Guards)| {
             let ranges = self
@@ -174,8 +192,10 @@ impl Variants {
 fn extensions(key: &VariantKey, guards: &Guards, sorting: Sorting) -> Vec<(VariantKey, Guards)> {
     let mut vectors: Vec<u8> = sorting.vectors().iter().map(|&vector| vector as u8).chain([1]).collect();
     vectors.dedup();
-    let runs: Vec<Option<u8>> = match sorting.run {
-        Some(_) => (0..sorting.domain.run_lengths.count()).map(Some).collect(),
+    let runs: Vec<Option<(u8, bool)>> = match sorting.run {
+        Some(_) => {
+            (0..sorting.domain.run_lengths.count()).map(|bucket| Some((bucket, sorting.by_rows))).collect()
+        }
         None => vec![None],
     };
     let mut found = Vec::new();
@@ -195,13 +215,33 @@ fn extensions(key: &VariantKey, guards: &Guards, sorting: Sorting) -> Vec<(Varia
     found
 }
 
-/// The size that stands for a numel's bucket: its upper bound, or twice the lower for the last.
-fn aim(facts: &Facts, key: &VariantKey, numel: &Size) -> i64 {
+/// Where in its buckets a sample lies.
+#[derive(Clone, Copy)]
+enum Place {
+    /// At the upper bounds, or at twice the lower where there is none.
+    Typical,
+    /// At the lower bounds, and in the middle. A bucket with no upper bound is sampled far out, where most calls lie.
+    Low,
+    Middle,
+}
+
+impl Place {
+    const ALL: [Place; 3] = [Place::Typical, Place::Low, Place::Middle];
+}
+
+fn aim(facts: &Facts, key: &VariantKey, numel: &Size, place: Place) -> i64 {
     let range = facts.interval(numel);
-    match range.max.filter(|&max| max <= NARROW_NUMEL.into()) {
-        Some(max) => max as i64,
-        None if key.buckets.is_empty() => typical::UNBOUNDED,
-        None if key.huge => 2 * NARROW_NUMEL,
-        None => 2 * (range.min.unwrap_or(1).min(NARROW_NUMEL.into()) as i64 - 1).max(1),
+    let least = (range.min.unwrap_or(1).min(NARROW_NUMEL.into()) as i64).max(1);
+    match (range.max.filter(|&max| max <= NARROW_NUMEL.into()), place) {
+        (Some(max), Place::Low) if !key.buckets.is_empty() => least.max(max as i64 / 8),
+        (Some(max), Place::Middle) if !key.buckets.is_empty() => {
+            (least.max(max as i64 / 8) * max as i64).isqrt()
+        }
+        (Some(max), _) => max as i64,
+        (None, _) if key.buckets.is_empty() => typical::UNBOUNDED,
+        (None, _) if key.huge => 2 * NARROW_NUMEL,
+        (None, Place::Typical) => 2 * (least - 1).max(1),
+        (None, Place::Low) => 32 * least,
+        (None, Place::Middle) => 8 * least,
     }
 }

@@ -85,6 +85,14 @@ impl LayoutClass {
         Some(LayoutClass { tensor: id, aligned, dims })
     }
 
+    /// Whether it is aligned, and its elements lie side by side in some order of its dims.
+    pub fn is_dense(&self) -> bool {
+        let mut classes = self.dims.iter().map(|&(_, class)| class).filter(|&class| class != Stride::Unused);
+        self.aligned
+            && classes.next().is_none_or(|class| class == Stride::One)
+            && classes.all(|class| class == Stride::Packed)
+    }
+
     /// The dims from the shortest stride up.
     pub fn order(&self) -> impl Iterator<Item = usize> {
         self.dims.iter().map(|&(dim, _)| dim.into())

@@ -5,6 +5,7 @@
 
 mod bucket;
 mod describe;
+mod heavy;
 mod layout;
 mod typical;
 
@@ -32,7 +33,7 @@ struct Sorting<'a> {
     innermost: Option<&'a Dim>,
     /// Whether that is reduced.
     by_rows: bool,
-    /// The length of the innermost axis, if it is unknown and kept axes part a row's runs along it.
+    /// The length of the innermost axis, if it is unknown and axes of the other kind part its runs.
     run: Option<&'a Size>,
     /// If set, the bounds of the kept numel, in place of the domain's.
     kept: Option<&'a Bounds>,
@@ -68,8 +69,8 @@ struct Buckets {
     kept: u8,
     /// The widest of the domain's vectors that divides its innermost length, or 1.
     vector: u8,
-    /// Of the length of a row's runs, where that is bucketed.
-    run: Option<u8>,
+    /// Of the innermost axis, where that is bucketed, with whether it is reduced.
+    run: Option<(u8, bool)>,
 }
 
 /// What holds for every call of a variant.
@@ -79,8 +80,12 @@ pub struct Variant {
     pub guards: Vec<Condition>,
     /// The symbol values of a call that stands for it.
     pub typical: Vec<i64>,
+    /// Those of the calls that the cost model judges it by, the typical one first.
+    pub(crate) samples: Vec<Vec<i64>>,
     pub(crate) facts: Facts,
-    layouts: Vec<Layout>,
+    pub(crate) layouts: Vec<Layout>,
+    /// The tensors that are misaligned or have gaps.
+    pub(crate) irregular: Vec<TensorId>,
 }
 
 impl Variant {
@@ -89,6 +94,11 @@ impl Variant {
             .get(tensor.index())
             .cloned()
             .unwrap_or_else(|| Layout::dense(graph, &graph.tensors[tensor]))
+    }
+
+    /// Whether a tensor is aligned, with no gaps between its elements.
+    pub(crate) fn is_dense(&self, tensor: TensorId) -> bool {
+        !self.irregular.contains(&tensor)
     }
 
     /// A size at the typical call.
@@ -147,7 +157,7 @@ impl Variants {
                 reduced: bucket,
                 kept: sorting.kept_bounds(bucket).bucket_of(kept),
                 vector,
-                run: sorting.run.map(|run| domain.run_lengths.bucket_of(value(run))),
+                run: sorting.run.map(|run| (domain.run_lengths.bucket_of(value(run)), sorting.by_rows)),
             });
             key.huge |= kept.max(reduced) > NARROW_NUMEL;
         }
@@ -168,7 +178,9 @@ impl Variants {
         let mut axes = order.iter().flat_map(|dim| dim.axes.iter().rev()).peekable();
         let first = axes.peek().copied();
         let by_rows = first.as_ref().is_none_or(is_reduced);
-        let is_broken = by_rows && axes.skip_while(is_reduced).any(|axis| is_reduced(&axis));
+        let is_alike = |axis: &&AxisId| is_reduced(axis) == by_rows;
+        let is_broken =
+            (by_rows || !self.batch_invariant) && axes.skip_while(is_alike).any(|axis| is_alike(&axis));
         let run = first
             .map(|&axis| &graph.axes[axis].length)
             .filter(|length| is_broken && length.as_constant().is_none());
@@ -177,14 +189,29 @@ impl Variants {
     }
 }
 
-impl fmt::Display for VariantKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl VariantKey {
+    /// The name of the variant that its calls had in version 1 of the tuning file, which told fewer runs apart.
+    pub fn version_1_name(&self) -> String {
+        self.name(
+            |bucket, is_reduced| {
+                if is_reduced { format!("i{}", bucket::version_1_run(bucket)) } else { String::new() }
+            },
+        )
+    }
+
+    fn name(&self, run: impl Fn(u8, bool) -> String) -> String {
         let layouts = self.layouts.iter().map(ToString::to_string);
         let buckets = self.buckets.iter().map(|it| {
-            let run = it.run.map(|run| format!("i{run}")).unwrap_or_default();
+            let run = it.run.map(|(bucket, is_reduced)| run(bucket, is_reduced)).unwrap_or_default();
             format!("r{}k{}v{}{run}", it.reduced, it.kept, it.vector)
         });
         let parts: Vec<String> = layouts.chain(buckets).chain(self.huge.then(|| "huge".into())).collect();
-        f.write_str(&if parts.is_empty() { "declared".into() } else { parts.join(".") })
+        if parts.is_empty() { "declared".into() } else { parts.join(".") }
+    }
+}
+
+impl fmt::Display for VariantKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name(|bucket, _| format!("j{bucket}")))
     }
 }

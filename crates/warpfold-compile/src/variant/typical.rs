@@ -1,4 +1,4 @@
-//! Picks the lengths that stand for a variant. They guide the heuristic and the tuner, and prove nothing.
+//! Picks the lengths that stand for a variant. They guide the search and the tuner, and prove nothing.
 
 use warpfold_ir::graph::{Graph, MAX_LENGTH};
 use warpfold_size::{Facts, Size, Symbol};

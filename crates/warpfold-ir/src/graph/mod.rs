@@ -24,7 +24,7 @@ pub use signature::{Condition, Dim, Requirement, Role, ScalarArgument, ScalarId,
 
 pub use substitute::{Outgrown, Room};
 
-use crate::scalar::{Op, Scalar, Type};
+use crate::scalar::{DType, Op, Scalar, Type};
 
 /// No length, stride or tensor span may pass this many elements.
 pub const MAX_LENGTH: i64 = 1 << 48;
@@ -133,6 +133,26 @@ impl Graph {
     /// The axes that a node varies along.
     pub fn axes_of(&self, id: NodeId) -> AxisSet {
         self.signatures[id.index()].1
+    }
+
+    /// The reduction that a node is a component of.
+    pub fn reduction_of(&self, id: NodeId) -> Option<ReductionId> {
+        if let Node::Reduced { reduction, .. } = *self.node(id) { Some(reduction) } else { None }
+    }
+
+    /// The tensor that a node loads from.
+    pub fn tensor_of(&self, id: NodeId) -> Option<TensorId> {
+        if let Node::Load { tensor, .. } = *self.node(id) { Some(tensor) } else { None }
+    }
+
+    /// Adds dense memory for one launch to leave for a later one, with its axes outermost first.
+    pub fn add_scratch(&mut self, dtype: DType, axes: &[AxisId]) -> TensorId {
+        let dim = |&axis: &AxisId| {
+            let Axis { name, length } = self.axes[axis].clone();
+            Dim { name, length, axes: vec![axis] }
+        };
+        let dims = axes.iter().map(dim).collect();
+        self.tensors.push(Tensor { name: "scratch".into(), dtype, dims, role: Role::Scratch })
     }
 
     /// The axes that a reduction's result varies along.

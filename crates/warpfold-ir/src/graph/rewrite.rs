@@ -41,6 +41,11 @@ impl Graph {
         found
     }
 
+    /// The nodes that make up `roots` at one point, without looking inside reductions.
+    pub fn expression(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        self.reachable_through(roots, |id| self.reduction_of(id).is_none())
+    }
+
     /// The nodes that the stores need, operands first.
     pub fn live_nodes(&self) -> Vec<NodeId> {
         self.reachable(self.stores.iter().map(|store| store.value))
@@ -67,6 +72,43 @@ impl Graph {
         let values = self.rewrite(&roots, replace);
         for (store, value) in self.stores.iter_mut().zip(values) {
             store.value = value;
+        }
+    }
+
+    /// The same arguments and axes, with no nodes and no stores.
+    pub fn without_nodes(&self) -> Graph {
+        let Graph { name, lengths, requirements, axes, tensors, scalars, .. } = self;
+        Graph {
+            name: name.clone(),
+            lengths: lengths.clone(),
+            requirements: requirements.clone(),
+            axes: axes.clone(),
+            tensors: tensors.clone(),
+            scalars: scalars.clone(),
+            ..Graph::default()
+        }
+    }
+
+    /// Copies `roots` from a graph with the same arguments and axes. `known` says what stands here for each of its
+    /// nodes, and gains the copies.
+    pub fn import(
+        &mut self,
+        from: &Graph,
+        roots: impl IntoIterator<Item = NodeId>,
+        known: &mut FxHashMap<NodeId, NodeId>,
+    ) {
+        let mut missing = from.reachable_through(roots, |id| !known.contains_key(&id));
+        missing.retain(|id| !known.contains_key(id));
+        for id in missing {
+            let new = |operand: NodeId| known[&operand];
+            let copy = match *from.node(id) {
+                Node::Reduced { reduction, component } => Node::Reduced {
+                    reduction: self.intern_reduction(from.reduction(reduction).map_nodes(new)),
+                    component,
+                },
+                ref other => other.map_operands(new),
+            };
+            known.insert(id, self.add(copy));
         }
     }
 

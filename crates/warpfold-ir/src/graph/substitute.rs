@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Axis, AxisId, AxisSet, Graph, Named, NamedOp, Node, NodeId};
 use crate::scalar::Op;
@@ -28,20 +28,26 @@ pub enum Outgrown {
 }
 
 impl Graph {
-    /// Leaves no `At` that is `wanted` in the stores' values. After an error the graph is of no use.
+    /// Leaves no `At` that is `wanted` in the stores' values, and gives the reduced values that are now computed in
+    /// several places, by their old ids. After an error the graph is of no use.
     pub fn substitute_indices(
         &mut self,
         room: Room,
         wanted: impl Fn(&Named) -> bool,
-    ) -> Result<(), Outgrown> {
+    ) -> Result<Vec<NodeId>, Outgrown> {
         let mut substitution = Substitution {
             room,
             twins: Vec::new(),
             scopes: FxHashMap::default(),
             done: FxHashMap::default(),
+            origins: FxHashMap::default(),
         };
         let mut outcome = Ok(());
-        self.rewrite_stores(|graph, _, id| match graph.node(id) {
+        self.rewrite_stores(|graph, old, id| match graph.node(id) {
+            Node::Reduced { .. } => {
+                substitution.origins.insert(id, old);
+                id
+            }
             Node::Named(at) if at.op == NamedOp::At && wanted(at) && outcome.is_ok() => {
                 let at = (**at).clone();
                 let replacements = graph.replacements(&at);
@@ -52,7 +58,10 @@ impl Graph {
             }
             _ => id,
         });
-        outcome
+        outcome?;
+        let mut seen = FxHashSet::default();
+        let origins = self.live_nodes().into_iter().filter_map(|id| substitution.origins.get(&id).copied());
+        Ok(origins.filter(|&origin| !seen.insert(origin)).collect())
     }
 
     /// The whole position is listed as well as its parts, so that a read along a split axis needs no division.
@@ -82,6 +91,8 @@ struct Substitution {
     scopes: FxHashMap<Replacements, usize>,
     /// What each node became in each scope.
     done: FxHashMap<(usize, NodeId), NodeId>,
+    /// The node of the old graph that each reduced value stands for.
+    origins: FxHashMap<NodeId, NodeId>,
 }
 
 impl Substitution {
@@ -142,7 +153,9 @@ impl Substitution {
             Node::Reduced { reduction, component } => {
                 let mut reduction = graph.reduction(reduction).clone();
                 self.enter(graph, outside, &mut reduction.axes, &mut reduction.elements)?;
-                graph.reduce(reduction)[component]
+                let copy = graph.reduce(reduction)[component];
+                self.origins.extend(self.origins.get(&id).map(|&origin| (copy, origin)));
+                copy
             }
             Node::Named(mut named) => {
                 self.enter(graph, outside, &mut named.over, &mut named.bound)?;

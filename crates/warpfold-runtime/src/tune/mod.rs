@@ -35,7 +35,7 @@ pub struct Effort<'a> {
 
 impl Kernel {
     /// Tunes each variant that dense calls within these conditions reach, at its typical size. One that
-    /// has no such size keeps the heuristic's schedules.
+    /// has no such size keeps the default schedules.
     pub fn tune_dense(&self, within: &[Condition], effort: Effort<'_>) -> Result<Vec<TuneReport>, Error> {
         let scalars = self.signature().graph().scalars.values();
         let ones: Vec<u64> = scalars.map(|scalar| Scalar::int(scalar.dtype.widened(), 1).bits()).collect();
@@ -96,24 +96,24 @@ impl Kernel {
         Ok(report)
     }
 
-    /// Takes the launches in order of the bytes that they move, and shares the time out likewise.
+    /// Takes the launches in order of how long they should take, and shares the time out likewise.
     fn tune_launches(
         &self,
         key: &VariantKey,
         search: &mut Search<'_>,
         deadline: Instant,
     ) -> Result<(), Error> {
-        let mut done = Vec::new();
+        let (mut done, time) = (Vec::new(), |decision: &Decision| decision.estimate.microseconds);
         loop {
             let decisions = self.compiler().decisions(key, &search.choices())?;
             let waiting: Vec<(usize, &Decision)> =
                 decisions.iter().enumerate().filter(|(launch, _)| !done.contains(launch)).collect();
-            let Some(&(launch, heaviest)) = waiting.iter().min_by(|a, b| b.1.bytes.total_cmp(&a.1.bytes))
+            let Some(&(launch, heaviest)) = waiting.iter().min_by(|a, b| time(b.1).total_cmp(&time(a.1)))
             else {
                 return Ok(());
             };
-            let total: f64 = waiting.iter().map(|(_, decision)| decision.bytes).sum();
-            let share = if waiting.len() == 1 { 1.0 } else { (heaviest.bytes / total).min(LARGEST_SHARE) };
+            let total: f64 = waiting.iter().map(|(_, decision)| time(decision)).sum();
+            let share = if waiting.len() == 1 { 1.0 } else { (time(heaviest) / total).min(LARGEST_SHARE) };
             let now = Instant::now();
             if now >= deadline && search.best.is_some() {
                 return Ok(());
@@ -123,7 +123,7 @@ impl Kernel {
         }
     }
 
-    /// Names every launch's schedule, so that a tuning file does not depend on the heuristic.
+    /// Names every launch's schedule, so that a tuning file does not depend on the cost model.
     fn spelled_out(&self, key: &VariantKey, choices: &Choices) -> Result<Choices, Error> {
         Ok(self.compiler().decisions(key, choices)?.iter().map(|decision| Some(decision.schedule)).collect())
     }

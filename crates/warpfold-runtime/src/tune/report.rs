@@ -41,7 +41,7 @@ pub struct TuneReport {
     pub lengths: Vec<(String, usize)>,
     /// The schedule of each launch that is now in use.
     pub schedules: Vec<String>,
-    /// The time of a call with the heuristic's schedules, if they were timed.
+    /// The time of a call with the default schedules, if they were timed.
     pub heuristic_time: Option<Duration>,
     /// The time of a call with [`Self::schedules`], if they were timed.
     pub best_time: Option<Duration>,

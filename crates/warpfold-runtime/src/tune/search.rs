@@ -67,7 +67,7 @@ pub(super) struct Search<'a> {
     bench: &'a Bench<'a>,
     started: Instant,
     progress: &'a dyn Fn(TuneProgress<'_>),
-    /// The answer of the first candidate that ran: the heuristic's, unless that failed.
+    /// The answer of the first candidate that ran: the default, unless that failed.
     expected: Option<Answer>,
     /// The time that each candidate of the last batch took, from compiling to timing.
     pace: Duration,
@@ -108,11 +108,11 @@ impl<'a> Search<'a> {
         let (kernel, key, current) = (self.kernel, self.key, self.choices());
         let schedules = kernel.compiler().candidates(key, &current, launch)?;
         let mut tally = (0, schedules.len());
-        let Some((&heuristic, mut rivals)) = schedules.split_first() else { return Ok(()) };
+        let Some((&default, mut rivals)) = schedules.split_first() else { return Ok(()) };
         if self.trials.is_empty() {
             let began = Instant::now();
             let built = guarded(|| Built::new(kernel, key, current.clone(), None));
-            self.best = self.examine(launch, heuristic, built, &mut tally)?;
+            self.best = self.examine(launch, default, built, &mut tally)?;
             (self.heuristic_time, self.pace) = (self.best.as_ref().map(|best| best.time), began.elapsed());
         }
 

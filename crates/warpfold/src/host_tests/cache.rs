@@ -37,7 +37,7 @@ fn only_the_same_program_target_and_options_hit() {
     assert!(compiles(&device, &in_place(1.0), &options.clone().force_looped()));
     assert!(compiles(&device, &in_place(1.0), &options.clone().batch_invariant(true)));
     assert!(compiles(&rigged(&[]).0, &in_place(1.0), &options), "another toolchain");
-    let retuned = tuned_to(&device.compile(&in_place(1.0)).unwrap())("streamed along=r r=32x1x1");
+    let retuned = tuned_to(&device.compile(&in_place(1.0)).unwrap())("a1=32x1x1:loop a0=1x1x1:grid");
     assert!(compiles(&device, &in_place(1.0), &options.clone().tuning(&retuned)));
     assert!(compiles(&device, &in_place(1.0), &options.no_cache()));
 }

@@ -8,6 +8,7 @@ mod previews;
 mod rigged;
 mod tensors;
 mod tuner;
+mod tuning_file;
 
 use crate::{Device, F32, Program, Tensor};
 

@@ -1,4 +1,4 @@
-//! The tuner under each kind of failure, and the tuning file.
+//! The tuner under each kind of failure, and what becomes of its winners.
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::SeqCst;
@@ -8,9 +8,6 @@ use super::cache::entries;
 use super::rigged::{Fate, rigged};
 use super::{counting, in_place, weighted_sum};
 use crate::{Device, DeviceError, Error, Kernel, Options, TuneReport, Tuner, TuningFile};
-
-/// Every later release must open this.
-pub(super) const VERSION_1_SAMPLE: &str = include_str!("version-1.tuning");
 
 fn thorough() -> Tuner<'static> {
     Tuner::new().budget(Duration::MAX)
@@ -69,13 +66,13 @@ fn each_failure_costs_only_its_candidate() {
 }
 
 #[test]
-fn a_tie_keeps_the_heuristic_and_the_callers_buffers_are_untouched() {
+fn a_tie_keeps_the_default_and_the_callers_buffers_are_untouched() {
     let (device, _) = rigged(&[]);
     let (kernel, x) = (device.compile(&in_place(1.0)).unwrap(), counting(&device, &[4, 128]));
-    let (before, heuristic) = (x.to_bytes().unwrap(), schedules_in_use(&kernel));
+    let (before, untuned) = (x.to_bytes().unwrap(), schedules_in_use(&kernel));
     let report = kernel.call().inout("x", &x).tune(&thorough()).unwrap();
     assert!(report.trials.len() > 1);
-    assert_eq!((report.schedules, x.to_bytes().unwrap()), (heuristic, before));
+    assert_eq!((report.schedules, x.to_bytes().unwrap()), (untuned, before));
 }
 
 #[test]
@@ -105,7 +102,7 @@ fn a_fault_stops_tuning_and_stores_nothing() {
     let Err(Error::Device(DeviceError::Fault(message))) = kernel.tune(&[], &thorough()) else {
         panic!("no fault")
     };
-    assert!(message.contains("along=") && message.ends_with("illegal address"), "{message}");
+    assert!(message.contains("a1=") && message.ends_with("illegal address"), "{message}");
     assert_eq!((entries(folder.path()).len(), kernel.tuning().variant_count()), (0, 0));
 }
 
@@ -122,12 +119,12 @@ fn a_winner_is_kept_by_the_cache_and_by_a_tuning_file() {
     assert_eq!((second.cached, &second.schedules, rig.assembled.load(SeqCst)), (true, &first.schedules, 0));
 
     let in_use = |options: &Options| schedules_in_use(&device.compile_with(&in_place(1.0), options).unwrap());
-    let heuristic = in_use(&cached);
-    assert_ne!(heuristic, first.schedules);
+    let untuned = in_use(&cached);
+    assert_ne!(untuned, first.schedules);
     assert_eq!(in_use(&Options::new().tuning(&TuningFile::load(&path).unwrap())), first.schedules);
 
-    let illegal = tuned_to(&kernel)("persistent along=r r=32x1x1");
-    assert_eq!(in_use(&Options::new().tuning(&illegal)), heuristic);
+    let illegal = tuned_to(&kernel)("a1=32x1x1:whole a0=1x1x1:grid");
+    assert_eq!(in_use(&Options::new().tuning(&illegal)), untuned);
 }
 
 #[test]
@@ -146,8 +143,7 @@ fn a_winner_at_width_128_is_not_used_at_126_or_misaligned() {
     let aligned = x.as_strided(&[4, 128], &[128, 1], 0).unwrap();
     let call = tuned.call().input("x", &aligned).input("w", &w).scalar("scale", 1);
     let report = call.tune(&Tuner::new().budget(Duration::ZERO)).unwrap();
-    let vectors =
-        tuned.tuning().to_string().replace(&report.schedules[0], "streamed aligned along=r r=32x4x1");
+    let vectors = tuned.tuning().to_string().replace(&report.schedules[0], "a1=32x4x1:loop a0=1x1x1:grid");
 
     // Vectors of four are legal on a misaligned tensor, which is then read an element at a time.
     for (columns, offset, is_tuned, is_legal) in
@@ -165,48 +161,6 @@ fn a_winner_at_width_128_is_not_used_at_126_or_misaligned() {
 }
 
 #[test]
-fn the_version_1_sample_opens_however_an_editor_saved_it() {
-    let sample: TuningFile = VERSION_1_SAMPLE.parse().unwrap();
-    assert_eq!(sample.variant_count(), 4);
-    let mangled = format!(
-        "\u{feff}\r\n{}",
-        VERSION_1_SAMPLE.to_uppercase().replace('\n', " \r\n\r\n").replace(' ', "\t")
-    );
-    assert_eq!(mangled.parse::<TuningFile>().unwrap(), sample);
-    assert_eq!(sample.to_string().parse::<TuningFile>().unwrap(), sample);
-}
-
-/// A fingerprint hashes the serialised graph and options, so renaming a field of those fails this.
-#[test]
-fn the_version_1_sample_still_applies_to_its_program() {
-    let options = Options::new().tuning(&VERSION_1_SAMPLE.parse().unwrap());
-    let kernel = Device::simulator().compile_with(&in_place(1.0), &options).unwrap();
-    assert_eq!(schedules_in_use(&kernel), ["streamed block aligned along=r r=32x1x1"]);
-}
-
-#[test]
-fn a_malformed_tuning_file_is_refused_with_its_line() {
-    let entry = |rest: &str| format!("warpfold tuning 1\n\nsum 0123456789abcdef {rest}");
-    let cases = [
-        (String::new(), 1, "expected `warpfold tuning 1`"),
-        ("\nwarpfold tuning 2".into(), 2, "this release reads version 1"),
-        (entry("sm_90x132 declared"), 3, "expected a program"),
-        (entry("sm_90x132 declared 0"), 3, "expected a program"),
-        (entry("h100 declared 0 held"), 3, "the GPU `h100`"),
-        (entry("sm_90x132 declared 99999999999 held"), 3, "`99999999999` is not the number of a launch"),
-        (entry("sm_90x132 declared 0 held r=2x2"), 3, "bad schedule"),
-        (entry("sm_90x132 declared 0 held\nsum 0123456789abcdef sm_90x132 declared 0 staged"), 4, "launch 0"),
-    ];
-    for (text, expected_line, expected) in cases {
-        let Err(Error::TuningFile { line, reason }) = text.parse::<TuningFile>() else {
-            panic!("{text} opened")
-        };
-        assert!(line == expected_line && reason.starts_with(expected), "{line}: {reason}");
-    }
-    assert!(matches!(TuningFile::load("no/such.tuning"), Err(Error::File { .. })));
-}
-
-#[test]
 fn tuning_again_keeps_no_more_than_the_first_time() {
     let (device, rig) = rigged(&[]);
     let (kernel, tuner) = (device.compile(&in_place(1.0)).unwrap(), Tuner::new().budget(Duration::ZERO));
@@ -219,32 +173,9 @@ fn tuning_again_keeps_no_more_than_the_first_time() {
 
 #[test]
 fn a_call_explains_the_schedule_that_it_runs() {
-    let (device, schedule) = (Device::simulator(), "streamed block aligned along=r r=32x1x2");
+    let (device, schedule) = (Device::simulator(), "a1=32x1x2:loop a0=1x1x1:grid");
     let file = tuned_to(&device.compile(&in_place(1.0)).unwrap())(schedule);
     let kernel = device.compile_with(&in_place(1.0), &Options::new().tuning(&file)).unwrap();
     let text = kernel.call().inout("x", &counting(&device, &[4, 128])).explain().unwrap();
     assert!(text.contains("looped XBLOCK=1 RBLOCK=64") && text.contains("tuned"), "{text}");
-}
-
-#[test]
-fn any_line_ends_give_the_same_file() {
-    let clean: TuningFile = VERSION_1_SAMPLE.parse().unwrap();
-    assert_eq!(VERSION_1_SAMPLE.replace('\n', "\r").parse::<TuningFile>().unwrap(), clean);
-}
-
-#[test]
-fn saving_writes_through_links_and_keeps_permissions() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    let (folder, file) = (tempfile::tempdir().unwrap(), VERSION_1_SAMPLE.parse::<TuningFile>().unwrap());
-    let [link, real, circle] = ["link", "real", "circle"].map(|name| folder.path().join(name));
-    symlink("real", &link).unwrap();
-    symlink("circle", &circle).unwrap();
-
-    TuningFile::default().save(&link).unwrap();
-    std::fs::set_permissions(&real, PermissionsExt::from_mode(0o600)).unwrap();
-    file.save(&link).unwrap();
-    assert!(link.is_symlink());
-    assert_eq!(TuningFile::load(&real).unwrap(), file);
-    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    assert!(matches!(file.save(&circle), Err(Error::File { .. })));
 }

@@ -55,7 +55,7 @@ fn load(device: &Device, case: &Case, options: &Options) -> Result<(Kernel, f64)
 fn own_shares(device: &Device, case: &Case) -> Result<(f64, f64)> {
     let ((preview, plan), passes) = timed(|| {
         let preview = Preview::new(&case.program(Declared::Static), device.target(), &Options::new())?;
-        let plan = preview.compiler().plan(&preview.variant_at(&case.shape)?, &[])?;
+        let plan = preview.compiler().plan(&preview.variant_of(case)?, &[])?;
         Ok((preview, plan))
     })?;
     let ((), llvm) = timed(|| plan.launches.iter().try_for_each(|launch| preview.ptx(launch).map(drop)))?;

@@ -12,13 +12,14 @@ use crate::run::median;
 
 /// Far fewer than the driver queues before it makes the host wait for the device.
 const CALLS: usize = 200;
+const SHAPE: [usize; 2] = [1, 4096];
 const ROUNDS: usize = 101;
 
 pub fn costs(device: &Device) -> Result<Figures> {
-    let case = Case::new(Op::RmsNorm, BF16, &[1, 4096])?;
+    let case = Case::new(Op::RmsNorm, BF16, &SHAPE)?;
     let kernel = device.compile_with(&case.program(Declared::Dynamic), &Options::new().no_cache())?;
-    let zeros = |shape: &[usize]| Tensor::zeros(device, case.dtype, shape);
-    let (x, w, y) = (zeros(&case.shape)?, zeros(&case.shape[1..])?, zeros(&case.shape)?);
+    let zeros = |shape: &[usize]| Tensor::zeros(device, BF16, shape);
+    let (x, w, y) = (zeros(&SHAPE)?, zeros(&SHAPE[1..])?, zeros(&SHAPE)?);
     let stream = device.stream()?;
     let bare = BareLaunch::new(&kernel.call().input("x", &x).input("w", &w).output("y", &y).stream(&stream))?;
 

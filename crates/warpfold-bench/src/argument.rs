@@ -1,0 +1,91 @@
+//! A tensor of a case, and the random numbers that it holds.
+
+use rand::rngs::SmallRng;
+use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng};
+use warpfold::{DType, Error, Tensor};
+use warpfold_ir::scalar::{self, Scalar};
+
+/// What an input holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fill {
+    /// Standard normal numbers.
+    Normal,
+    /// Uniform numbers. An integer dtype gets them rounded towards zero.
+    Between(f64, f64),
+    /// True this often.
+    Chance(f64),
+    /// Each position in the tensor once.
+    Shuffled,
+}
+
+/// A tensor of a case, with no gaps between its elements.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Argument {
+    pub name: String,
+    pub dtype: DType,
+    pub shape: Vec<usize>,
+    /// The dims as memory has them, outermost first.
+    pub order: Vec<usize>,
+    pub fill: Fill,
+}
+
+impl Argument {
+    /// A row-major one.
+    pub fn new(name: &str, dtype: DType, shape: Vec<usize>, fill: Fill) -> Argument {
+        Argument { name: name.into(), dtype, order: (0..shape.len()).collect(), shape, fill }
+    }
+
+    /// How many elements it has.
+    pub fn numel(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// How many bytes it has.
+    pub fn bytes(&self) -> usize {
+        self.numel() * self.dtype.bytes()
+    }
+
+    /// In elements.
+    pub fn strides(&self) -> Vec<i64> {
+        let inside = |dim: usize| self.order.iter().skip_while(move |&&it| it != dim).skip(1);
+        (0..self.shape.len())
+            .map(|dim| inside(dim).map(|&inner| self.shape[inner] as i64).product())
+            .collect()
+    }
+
+    /// The tensor, given its elements in the order of its memory.
+    pub fn arrange(&self, flat: &Tensor) -> Result<Tensor, Error> {
+        let stored: Vec<usize> = self.order.iter().map(|&dim| self.shape[dim]).collect();
+        let mut back: Vec<usize> = (0..stored.len()).collect();
+        back.sort_by_key(|&place| self.order[place]);
+        flat.reshape(&stored)?.permute(&back)
+    }
+
+    /// Its little-endian elements. The same seed gives the same numbers.
+    pub fn random_bytes(&self, seed: u64) -> Vec<u8> {
+        let stored = scalar::DType::ALL
+            .into_iter()
+            .find(|dtype| dtype.to_string() == self.dtype.to_string())
+            .expect("dtypes have one name");
+        let (mut rng, mut bytes) = (SmallRng::seed_from_u64(seed), Vec::with_capacity(self.bytes()));
+        let mut positions: Vec<usize> =
+            (0..if self.fill == Fill::Shuffled { self.numel() } else { 0 }).collect();
+        positions.shuffle(&mut rng);
+        for _ in 0..self.numel() {
+            let value = match self.fill {
+                Fill::Normal => {
+                    let radius = (-2.0 * (1.0 - rng.random::<f64>()).ln()).sqrt();
+                    radius * (std::f64::consts::TAU * rng.random::<f64>()).cos()
+                }
+                Fill::Between(low, high) => low + (high - low) * rng.random::<f64>(),
+                Fill::Chance(chance) => u8::from(rng.random_bool(chance)).into(),
+                Fill::Shuffled => positions.pop().expect("one for each element") as f64,
+            };
+            let element = Scalar::float(stored.widened(), value).encode(stored).to_le_bytes();
+            bytes.extend_from_slice(&element[..self.dtype.bytes()]);
+        }
+        bytes
+    }
+}

@@ -1,0 +1,75 @@
+//! Fits a GPU's rates to measured times, and judges rates by the choices that they lead to.
+
+use rayon::prelude::*;
+
+use super::rates::Rate;
+use super::{Demand, Rates};
+
+/// The schedules of one case that were timed: each plan's launches, and its microseconds.
+pub type Measured = Vec<(Vec<Demand>, f64)>;
+
+/// The search changes one rate at a time by this factor, and then by its square root, and so on.
+const FIRST_FACTOR: f64 = 1.5;
+const HALVINGS: usize = 8;
+const ROUNDS: usize = 6;
+/// The model's choice is taken to be blurred by this share of the time, which makes regret smooth in the rates.
+const BLUR: f64 = 0.01;
+/// How much regret counts, beside the error of the times.
+const REGRET_WEIGHT: f64 = 2.0;
+/// How much it counts to stay near the starting rates, which keeps those that the data says little of physical.
+const PRIOR_WEIGHT: f64 = 2e-5;
+
+fn predicted(launches: &[Demand], rates: &Rates) -> f64 {
+    launches.iter().map(|launch| launch.estimate(rates).microseconds).sum()
+}
+
+fn best(case: &Measured) -> f64 {
+    case.iter().map(|it| it.1).fold(f64::INFINITY, f64::min)
+}
+
+/// How much longer the plan that the rates prefer takes than the best that was measured, as a share of that.
+pub fn regret(case: &Measured, rates: &Rates) -> f64 {
+    let chosen = case.iter().map(|it| (predicted(&it.0, rates), it.1)).min_by(|a, b| a.0.total_cmp(&b.0));
+    chosen.map_or(0.0, |it| it.1 / best(case) - 1.0)
+}
+
+fn loss(case: &Measured, rates: &Rates) -> f64 {
+    let (best, times): (f64, Vec<f64>) =
+        (best(case), case.iter().map(|it| predicted(&it.0, rates)).collect());
+    let least = times.iter().copied().fold(f64::INFINITY, f64::min);
+    let (mut error, mut weights, mut regret, mut chances) = (0.0, 0.0, 0.0, 0.0);
+    for (&time, &(_, measured)) in times.iter().zip(case) {
+        // A plan matters if it is near the best, or is thought to be.
+        let (weight, chance) =
+            ((best / measured).max(least / time).powi(2), (-(time / least).ln() / BLUR).exp());
+        error += weight * (time / measured).ln().hypot(BLUR);
+        regret += chance * (measured / best).ln();
+        (weights, chances) = (weights + weight, chances + chance);
+    }
+    error / weights + REGRET_WEIGHT * regret / chances
+}
+
+/// The rates near `start` that best explain the cases.
+pub fn fit(cases: &[Measured], start: &Rates) -> Rates {
+    let total = |rates: &Rates| {
+        let strayed: f64 = Rate::ALL.into_iter().map(|rate| (rates[rate] / start[rate]).ln().powi(2)).sum();
+        let losses: Vec<f64> = cases.par_iter().map(|case| loss(case, rates)).collect();
+        losses.iter().sum::<f64>() / cases.len() as f64 + PRIOR_WEIGHT * strayed
+    };
+    let (mut rates, mut least, mut factor) = (*start, total(start), FIRST_FACTOR);
+    for _ in 0..HALVINGS {
+        for rate in (0..ROUNDS).flat_map(|_| Rate::ALL).filter(|rate| rate.is_fitted()) {
+            for change in [factor, factor.recip()] {
+                let mut other = rates;
+                other[rate] *= change;
+                let found = total(&other);
+                if found < least {
+                    (rates, least) = (other, found);
+                    break;
+                }
+            }
+        }
+        factor = factor.sqrt();
+    }
+    rates
+}

@@ -1,0 +1,103 @@
+//! Says how long a legal schedule takes, without building it.
+//!
+//! A schedule's [`Demand`] is counted in closed form: the bytes that cross each level of memory (`traffic`), a thread's
+//! instructions on each pipe and its waits (`thread`), and its registers (`profile`). A GPU's [`Rates`] turn that into an
+//! [`Estimate`]. No constant here names a shape or an op of the language's library.
+
+mod estimate;
+mod fit;
+mod footprint;
+mod pipes;
+mod profile;
+mod rates;
+mod thread;
+mod traffic;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use warpfold_ir::kernel::WARP;
+use warpfold_ir::target::Target;
+
+pub use estimate::{Demand, Estimate};
+pub use fit::{Measured, fit, regret};
+pub use rates::{ParseRatesError, Rates};
+
+use crate::space::{Geometry, Mapping, Nest, Problem};
+use pipes::FoldCost;
+use profile::Profile;
+use thread::Thread;
+use traffic::Operands;
+
+/// The shared memory that the driver keeps for itself in each block.
+const RESERVED_SHARED_BYTES: i64 = 1024;
+/// A warp is given registers in multiples of this many a thread, from one of an SM's four files.
+const REGISTER_GRAIN: u32 = 8;
+const REGISTER_FILES: u32 = 4;
+
+/// The cost model of one problem.
+pub(crate) struct Model {
+    pub problem: Problem,
+    /// In the order of the problem's folds.
+    folds: Vec<FoldCost>,
+    /// For each of the variant's samples.
+    operands: Vec<Operands>,
+    profiles: RefCell<Vec<(Rc<Nest>, Rc<Profile>)>>,
+}
+
+impl Model {
+    pub fn new(problem: Problem) -> Model {
+        let folds = problem.folds.iter().map(|&(id, _)| FoldCost::of(&problem, id)).collect();
+        let operands = (0..problem.setting().variant.samples.len())
+            .map(|sample| Operands::of(&problem, sample))
+            .collect();
+        Model { problem, folds, operands, profiles: RefCell::default() }
+    }
+
+    /// What a mapping demands at each of the variant's samples.
+    pub fn demands<'a>(
+        &'a self,
+        mapping: &'a Mapping,
+        rates: &'a Rates,
+    ) -> impl Iterator<Item = Demand> + 'a {
+        let (problem, target) = (&self.problem, &self.problem.setting().target);
+        let thread = Thread::of(self, mapping, &self.profile(&mapping.nest));
+        self.operands.iter().enumerate().map(move |(sample, operands)| {
+            let geometry = Geometry::of(problem, &mapping.schedule, |dim| problem.dims[dim].samples[sample]);
+            let shared_bytes = mapping.shared_bytes(problem, &geometry);
+            let mut demand = Demand {
+                sms: target.sm_count.into(),
+                blocks: geometry.blocks.iter().map(|&blocks| blocks as f64).product(),
+                warps: (mapping.threads / WARP).into(),
+                cluster: mapping.cluster.into(),
+                registers: thread.registers,
+                resident: resident_blocks(target, mapping.threads, thread.registers, shared_bytes).into(),
+                ..Demand::default()
+            };
+            let warm_share = operands.add_traffic(problem, mapping, &geometry, &thread, rates, &mut demand);
+            thread.add_work(mapping, &geometry, warm_share, &mut demand);
+            demand
+        })
+    }
+
+    fn profile(&self, nest: &Rc<Nest>) -> Rc<Profile> {
+        let mut profiles = self.profiles.borrow_mut();
+        let known = profiles.iter().position(|(known, _)| Rc::ptr_eq(known, nest)).unwrap_or_else(|| {
+            profiles.push((nest.clone(), Rc::new(Profile::of(&self.problem, nest))));
+            profiles.len() - 1
+        });
+        profiles[known].1.clone()
+    }
+}
+
+fn resident_blocks(target: &Target, threads: u32, registers: u32, shared_bytes: i64) -> u32 {
+    let per_file =
+        Target::REGISTERS_PER_SM / REGISTER_FILES / (registers.next_multiple_of(REGISTER_GRAIN) * WARP);
+    let by_memory =
+        (i64::from(target.max_shared_bytes) + RESERVED_SHARED_BYTES) / (shared_bytes + RESERVED_SHARED_BYTES);
+    (per_file * REGISTER_FILES * WARP / threads)
+        .min(target.threads_per_sm / threads)
+        .min(target.blocks_per_sm())
+        .min(by_memory as u32)
+        .max(1)
+}

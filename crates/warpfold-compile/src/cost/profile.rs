@@ -1,0 +1,180 @@
+//! What a nest does and keeps alive, summed by the dims of its values. A tile's sizes then only multiply that.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use warpfold_ir::graph::{Node, NodeId, ReductionId};
+use warpfold_ir::scalar::Type;
+
+use super::pipes::Pipes;
+use crate::region::Port;
+use crate::space::{Dims, Fold, Nest, Problem, Round, Scope};
+
+/// The words of each element of some values, by their dims.
+pub(super) type Words = Vec<(Dims, f32)>;
+
+pub(super) struct Profile {
+    pub scopes: Vec<ScopeProfile>,
+    /// What is alive at each of the points where the most may be, with the loads there that may come from a window.
+    pub peaks: Vec<(Words, Vec<usize>)>,
+}
+
+/// Reductions are named by their position among the problem's folds.
+#[derive(Default)]
+pub(super) struct ScopeProfile {
+    pub open: Dims,
+    /// The dim of the loop that it is the body of.
+    pub own: Option<usize>,
+    pub maths: Vec<(Dims, Pipes)>,
+    /// The loads of each round, with the most that wait for each other.
+    pub loads: Vec<(Vec<usize>, u32)>,
+    pub stores: Vec<usize>,
+    pub folded: Vec<usize>,
+    pub carried: Vec<usize>,
+    pub finished: Vec<(Fold, Vec<usize>)>,
+    pub is_fenced: bool,
+}
+
+fn add<T: std::ops::AddAssign>(sums: &mut Vec<(Dims, T)>, dims: Dims, amount: T) {
+    match sums.iter_mut().find(|it| it.0 == dims) {
+        Some(sum) => sum.1 += amount,
+        None => sums.push((dims, amount)),
+    }
+}
+
+impl Profile {
+    pub fn of(problem: &Problem, nest: &Nest) -> Profile {
+        let mut profile = Profile { scopes: Vec::new(), peaks: Vec::new() };
+        profile.add_scope(problem, &nest.top, None, &[], &Words::new());
+        profile
+    }
+
+    fn add_scope(
+        &mut self,
+        problem: &Problem,
+        scope: &Scope,
+        own: Option<usize>,
+        carried: &[ReductionId],
+        outside: &Words,
+    ) {
+        let graph = problem.graph();
+        let numbers = |ids: &[ReductionId]| {
+            ids.iter()
+                .filter_map(|id| problem.folds.iter().position(|it| it.0 == *id))
+                .collect::<Vec<usize>>()
+        };
+        let mut it =
+            ScopeProfile { open: scope.open, own, carried: numbers(carried), ..ScopeProfile::default() };
+        let direct: Vec<FxHashSet<NodeId>> =
+            scope.rounds.iter().map(|round| direct_uses(problem, round).collect()).collect();
+        let in_loops: Vec<FxHashSet<NodeId>> = scope
+            .rounds
+            .iter()
+            .map(|round| round.loops.iter().flat_map(|it| uses(problem, &it.body)).collect())
+            .collect();
+        let mut spans: FxHashMap<NodeId, (usize, usize)> = FxHashMap::default();
+        for (number, id) in direct
+            .iter()
+            .zip(&in_loops)
+            .enumerate()
+            .flat_map(|(number, (a, b))| a.union(b).map(move |&id| (number, id)))
+        {
+            spans.entry(id).or_insert((number, number)).1 = number;
+        }
+
+        let mut alive: Vec<NodeId> = Vec::new();
+        for (number, round) in scope.rounds.iter().enumerate() {
+            let load_of = |id: &NodeId| graph.tensor_of(*id).map(|_| problem.access(Port::Load(*id)));
+            let loads: Vec<usize> = round.nodes.iter().filter_map(load_of).collect();
+            let words_of = |nodes: &[NodeId], is_widened: &dyn Fn(NodeId) -> bool| {
+                nodes.iter().fold(outside.clone(), |mut all, &id| {
+                    add(&mut all, problem.dims_of_node(id), words(problem, id, is_widened(id)));
+                    all
+                })
+            };
+            self.peaks.push((words_of(&alive, &|id| spans[&id].0 < number), loads.clone()));
+            alive.extend(round.nodes.iter().filter(|id| spans.contains_key(id)));
+            alive.retain(|id| spans[id].1 > number || in_loops[number].contains(id));
+            let mut during = words_of(&alive, &|id| spans[&id].0 <= number);
+            let finished: Vec<ReductionId> = round.finished.iter().flat_map(|(_, ids)| ids.clone()).collect();
+            let in_loop = round.loops.iter().flat_map(|it| &it.carried).filter(|id| !finished.contains(id));
+            for &id in finished.iter().chain(in_loop) {
+                add(
+                    &mut during,
+                    problem.fold(id).kept,
+                    graph
+                        .reduction(id)
+                        .elements
+                        .iter()
+                        .map(|&it| if graph.type_of(it) == Type::F64 { 2.0 } else { 1.0 })
+                        .sum(),
+                );
+            }
+            round.loops.iter().for_each(|inner| {
+                self.add_scope(problem, &inner.body, Some(inner.dim), &inner.carried, &during)
+            });
+            // A tile that is folded in several steps is kept from the first to the last, in more than one form.
+            for &id in round.folded.iter().filter(|id| problem.analysis.reductions[id].op.is_none()) {
+                let (fold, each) = (problem.fold(id), words(problem, graph.reduction(id).elements[0], true));
+                add(
+                    &mut during,
+                    fold.folded | fold.kept,
+                    each.max(1.0) * if number + 1 < scope.rounds.len() { 1.0 } else { 1.5 },
+                );
+            }
+            self.peaks.push((during, Vec::new()));
+            alive.retain(|id| spans[id].1 > number);
+            alive.extend(
+                spans.keys().filter(|&&id| graph.reduction_of(id).is_some_and(|it| finished.contains(&it))),
+            );
+
+            round
+                .nodes
+                .iter()
+                .for_each(|&id| add(&mut it.maths, problem.dims_of_node(id), Pipes::of_node(problem, id)));
+            let is_gather = |&access: &usize| {
+                problem.operand(access).checked.iter().any(|index| {
+                    graph
+                        .expression([index.node])
+                        .iter()
+                        .any(|id| round.nodes.contains(id) && graph.tensor_of(*id).is_some())
+                })
+            };
+            let chain = 1 + u32::from(loads.iter().any(is_gather));
+            it.loads.extend((!loads.is_empty()).then_some((loads, chain)));
+            it.stores.extend(round.stores.iter().map(|store| problem.access(Port::Store(store.tensor))));
+            it.folded.extend(numbers(&round.folded));
+            it.finished.extend(round.finished.iter().map(|(fold, ids)| (*fold, numbers(ids))));
+            it.is_fenced |= round.is_fenced;
+        }
+        self.scopes.push(it);
+    }
+}
+
+/// The registers of one element. Constants, parameters and sizes are made again where they are needed.
+fn words(problem: &Problem, id: NodeId, is_widened: bool) -> f32 {
+    let graph = problem.graph();
+    match graph.node(id) {
+        Node::Load { tensor, .. } if !is_widened => graph.tensors[*tensor].dtype.bytes() as f32 / 4.0,
+        Node::Load { .. } | Node::Reduced { .. } => graph.type_of(id).bits().div_ceil(32) as f32,
+        _ if problem.analysis.inputs(id).is_empty() => 0.0,
+        _ if graph.type_of(id) == Type::Bool => 0.25,
+        _ => {
+            if graph.type_of(id) == Type::F64 {
+                2.0
+            } else {
+                1.0
+            }
+        }
+    }
+}
+
+fn direct_uses(problem: &Problem, round: &Round) -> impl Iterator<Item = NodeId> {
+    let of_nodes = round.nodes.iter().flat_map(|&id| problem.analysis.inputs(id));
+    let of_folds = round.folded.iter().flat_map(|&id| problem.analysis.inputs_of_reduction(id));
+    of_nodes.chain(of_folds).chain(round.stores.iter().map(|store| store.value))
+}
+
+fn uses(problem: &Problem, scope: &Scope) -> Vec<NodeId> {
+    let of_round =
+        |round| direct_uses(problem, round).chain(round.loops.iter().flat_map(|it| uses(problem, &it.body)));
+    scope.rounds.iter().flat_map(of_round).collect()
+}

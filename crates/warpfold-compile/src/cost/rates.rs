@@ -1,0 +1,155 @@
+//! The constants that describe a GPU, and the table that holds them.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+/// A row for each rate, and a column for each generation. An empty cell takes the last column's value.
+const TABLE: &str = include_str!("rates.tsv");
+
+macro_rules! rates {
+    ($($(#[$doc:meta])* $name:ident $is_fitted:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub(crate) enum Rate {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Rate {
+            pub const ALL: [Rate; [$($is_fitted),*].len()] = [$(Rate::$name),*];
+
+            /// Whether measurements set it. The others are published.
+            pub fn is_fitted(self) -> bool {
+                [$($is_fitted),*][self as usize]
+            }
+        }
+    };
+}
+
+rates! {
+    /// Cycles a microsecond.
+    Clock false,
+    /// The bytes that L2 keeps for any SM to find.
+    L2Size false,
+    /// The cycles that a warp's f64 instruction keeps its pipe busy.
+    DoubleCycles false,
+    /// Each SM's share of the bytes a microsecond that DRAM reads and writes, and that L2 serves.
+    ReadRate true,
+    WriteRate true,
+    L2Rate true,
+    /// The bytes a microsecond that one SM can draw.
+    SmRate true,
+    /// What each contiguous run of a tile costs DRAM, as so many more bytes.
+    ReadRunBytes true,
+    WriteRunBytes true,
+    /// What a store to part of a sector costs L2, likewise.
+    PartialSectorBytes true,
+    /// The cycles of an issue slot that an instruction takes, with what the count leaves out.
+    IssueCycles true,
+    /// The cycles of one pass through L1 or shared memory.
+    MemoryCycles true,
+    /// The cycles between the instructions of a warp that is alone.
+    DependentCycles true,
+    /// The latencies of DRAM, L2, a barrier, a shuffle and an exchange within a cluster.
+    DramCycles true,
+    L2Cycles true,
+    BarrierCycles true,
+    ShuffleCycles true,
+    ClusterCycles true,
+    /// The cycles from one block's end to its successor's first instruction, and between an SM's starts.
+    BlockCycles true,
+    StartCycles true,
+    /// How much of a cluster's room stands empty until all of it is free.
+    ClusterIdle true,
+    /// How much of the time that a block's bytes take to arrive it cannot work in.
+    TransferShare true,
+    /// How much of a block's life the GPU spends filling and draining.
+    TailShare true,
+    /// How much of DRAM's latency a prefetch hides behind the launch before.
+    OverlapShare true,
+    LaunchMicroseconds true,
+    /// The powers of the soft maxima: of memory and the SMs, and of an SM's pipes and a block's own chain.
+    Sharpness true,
+    SmSharpness true,
+}
+
+/// The constants of one GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rates([f64; Rate::ALL.len()]);
+
+/// A table of rates is malformed.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the table of rates has no positive number for `{0}`")]
+pub struct ParseRatesError(String);
+
+impl Rates {
+    /// Those of the newest generation in the table that is no newer than this `sm_` number.
+    pub fn of(arch: u32) -> Rates {
+        static ALL: LazyLock<Vec<(u32, Rates)>> = LazyLock::new(|| {
+            let header = TABLE.lines().next().unwrap_or_default().split('\t').skip(1);
+            let archs =
+                header.map(|name| name.trim_start_matches("sm_").parse().expect("a generation's name"));
+            archs
+                .zip(1..)
+                .map(|(arch, column)| (arch, Rates::column(TABLE, column).expect("the table is checked in")))
+                .collect()
+        });
+        ALL.iter().filter(|it| it.0 <= arch).max_by_key(|it| it.0).unwrap_or(&ALL[0]).1
+    }
+
+    fn column(table: &str, column: usize) -> Result<Rates, ParseRatesError> {
+        let mut rates = Rates([0.0; Rate::ALL.len()]);
+        for rate in Rate::ALL {
+            let name = format!("{rate:?}");
+            let mut rows = table.lines().map(|line| line.split('\t').map(str::trim).collect::<Vec<_>>());
+            let row = rows.find(|row| row[0].eq_ignore_ascii_case(&name)).unwrap_or_default();
+            let cell = row.get(column).filter(|cell| !cell.is_empty()).or(row.last());
+            rates[rate] = cell
+                .and_then(|cell| cell.parse().ok())
+                .filter(|it: &f64| it.is_normal() && *it > 0.0)
+                .ok_or(ParseRatesError(name))?;
+        }
+        Ok(rates)
+    }
+
+    pub(crate) fn dram_microseconds(&self, read: f64, written: f64, sms: u32) -> f64 {
+        (read / self[Rate::ReadRate] + written / self[Rate::WriteRate]) / f64::from(sms)
+    }
+
+    /// What no launch can beat that moves these bytes. L2 may have some of those that are `warm`.
+    pub(crate) fn least_microseconds(&self, cold: f64, warm: f64, written: f64, sms: u32) -> f64 {
+        self.dram_microseconds(cold + (warm - self[Rate::L2Size]).max(0.0), written, sms)
+            + self[Rate::LaunchMicroseconds]
+    }
+}
+
+impl std::str::FromStr for Rates {
+    type Err = ParseRatesError;
+
+    fn from_str(text: &str) -> Result<Rates, ParseRatesError> {
+        Rates::column(&text.trim_start_matches('\u{feff}').replace('\r', "\n"), 1)
+    }
+}
+
+impl fmt::Display for Rates {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Rate::ALL.into_iter().try_for_each(|rate| {
+            writeln!(f, "{rate:?}\t{:.*}", (3.0 - self[rate].log10()).ceil().max(0.0) as usize, self[rate])
+        })
+    }
+}
+
+impl Index<Rate> for Rates {
+    type Output = f64;
+
+    fn index(&self, rate: Rate) -> &f64 {
+        &self.0[rate as usize]
+    }
+}
+
+impl IndexMut<Rate> for Rates {
+    fn index_mut(&mut self, rate: Rate) -> &mut f64 {
+        &mut self.0[rate as usize]
+    }
+}

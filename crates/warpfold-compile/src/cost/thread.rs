@@ -1,0 +1,419 @@
+//! One thread's instructions, waits and registers.
+
+use smallvec::SmallVec;
+use warpfold_ir::kernel::WARP;
+use warpfold_ir::target::Target;
+
+use super::pipes::{FoldCost, Pipes};
+use super::profile::{Profile, ScopeProfile};
+use super::{Demand, Model, REGISTER_GRAIN};
+use crate::space::{
+    Access, Count, Cover, Dims, Exchange, Geometry, MAX_DIMS, Mapping, PerDim, Prefetch, Team, Window,
+};
+
+const LINE_BYTES: f32 = 128.0;
+const SECTOR_BYTES: f32 = 32.0;
+const BANKS: usize = 32;
+/// The registers of indices and of one element's temporaries, and those that peeling adds.
+const WORKING_REGISTERS: f32 = 12.0;
+const PEELING_REGISTERS: f32 = 6.0;
+/// The driver's compiler needs this many times the values that are alive, since it cannot order them perfectly.
+const SLACK: f32 = 1.2;
+/// Its needs are known only to about this factor, so a cap must leave room for that.
+const DOUBT: f32 = 1.12;
+
+/// One trip through a scope.
+#[derive(Default)]
+struct Trip {
+    open: Dims,
+    own: Option<usize>,
+    pipes: Pipes,
+    /// Its round trips to memory, for large operands and for small ones.
+    far_waits: f32,
+    near_waits: f32,
+    /// What the loop's first trip waits for as well, since no copy is under way yet.
+    first_waits: f32,
+    barriers: f32,
+    shuffles: f32,
+    cluster_waits: f32,
+}
+
+/// One of a warp's instructions for an operand.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Touch {
+    /// The sectors that it touches, and the bytes that it moves.
+    pub sectors: f32,
+    pub bytes: f32,
+}
+
+pub(super) struct Thread {
+    trips: SmallVec<[Trip; 4]>,
+    /// For each access.
+    pub touches: SmallVec<[Touch; 8]>,
+    /// For each access, the loops around each scope that has it.
+    pub sites: SmallVec<[(usize, Dims); 8]>,
+    pub registers: u32,
+    spilled: f32,
+}
+
+struct Counter<'a> {
+    model: &'a Model,
+    mapping: &'a Mapping,
+    /// The dims whose positions may lie past the end.
+    masked: Dims,
+    in_warp: PerDim<u32>,
+}
+
+impl Thread {
+    pub fn of(model: &Model, mapping: &Mapping, profile: &Profile) -> Thread {
+        let (problem, schedule) = (&model.problem, &mapping.schedule);
+        let is_masked = |&dim: &usize| {
+            let (tile, it) = (&schedule.tiles[dim], &problem.dims[dim]);
+            let covered = tile.round() * mapping.repeats[dim] * tile.cluster;
+            let is_exact = if tile.cover == Cover::Whole {
+                it.constant() == Some(covered.into())
+            } else {
+                it.is_multiple_of(covered)
+            };
+            !(is_exact || (schedule.has_tail && tile.is_looped()))
+                || problem.peeled_dim(schedule) == Some(dim)
+        };
+        let mut in_warp = [1; MAX_DIMS];
+        problem.all_dims().iter().for_each(|dim| {
+            in_warp[dim] = WARP.div_ceil(mapping.digit(dim).stride).min(schedule.tiles[dim].lanes)
+        });
+        let counter = Counter {
+            model,
+            mapping,
+            masked: problem.all_dims().iter().filter(is_masked).collect(),
+            in_warp,
+        };
+
+        let mut thread = Thread {
+            trips: SmallVec::new(),
+            touches: SmallVec::new(),
+            sites: SmallVec::new(),
+            registers: 0,
+            spilled: 0.0,
+        };
+        let mut of_accesses: SmallVec<[Pipes; 8]> = SmallVec::new();
+        for access in 0..problem.accesses.len() {
+            let (pipes, touch) = counter.access(access);
+            of_accesses.push(pipes);
+            thread.touches.push(touch);
+        }
+        for scope in &profile.scopes {
+            let accesses = scope.loads.iter().flat_map(|(loads, _)| loads).chain(&scope.stores);
+            let mut trip = counter.trip(scope);
+            for &access in accesses {
+                trip.pipes += of_accesses[access];
+                thread.sites.push((access, scope.open));
+            }
+            thread.trips.push(trip);
+        }
+        (thread.registers, thread.spilled) = counter.registers(profile);
+        thread
+    }
+
+    /// `warm_share` of the large loads are found in L2.
+    pub fn add_work(
+        &self,
+        mapping: &Mapping,
+        geometry: &Geometry<i64>,
+        warm_share: f64,
+        demand: &mut Demand,
+    ) {
+        let schedule = &mapping.schedule;
+        let trips = trips(mapping, geometry);
+        let is_ahead = |trip: &Trip| {
+            schedule.prefetch == Prefetch::Ahead
+                && schedule.resident_dim().is_none_or(|dim| trip.open.contains(dim))
+        };
+        for trip in &self.trips {
+            let mut times: f64 = trip.open.iter().map(|dim| trips[dim]).product();
+            let own = trip.own.map_or(1.0, |dim| trips[dim]);
+            let copies = 1.0 + f64::from(u8::from(schedule.has_tail && trip.own.is_some()));
+            demand.code += f64::from(trip.pipes.issue) * copies;
+            // The first trips of a loop have nothing before them to hide their wait behind.
+            let hidden = match () {
+                _ if is_ahead(trip) && schedule.resident_dim().is_some() => 1.0 - 1.0 / own,
+                _ if is_ahead(trip) => (1.0 - demand.resident * demand.sms / demand.blocks).max(0.0),
+                _ if schedule.prefetch == Prefetch::Own && schedule.resident_dim().is_none() => {
+                    1.0 - 1.0 / times
+                }
+                _ => 0.0,
+            };
+            let far = (f64::from(trip.far_waits) + f64::from(trip.first_waits) / own) * times;
+            let cold = (1.0 - warm_share) * (1.0 - hidden);
+            demand.far_waits += far * cold;
+            demand.near_waits += far * (1.0 - cold) + f64::from(trip.near_waits) * times;
+            demand.barriers += f64::from(trip.barriers) * times;
+            demand.shuffles += f64::from(trip.shuffles) * times;
+            demand.cluster_waits += f64::from(trip.cluster_waits) * times;
+            if schedule.is_peeled && trip.own == Some(0) {
+                times += f64::from(mapping.edges) / f64::from(mapping.elements(Dims::of(0))) * times / own;
+            }
+            demand.add(trip.pipes, times);
+        }
+        demand.spilled = self.spilled.into();
+    }
+}
+
+/// The most trips that a block makes along each dim.
+pub(super) fn trips(mapping: &Mapping, geometry: &Geometry<i64>) -> PerDim<f64> {
+    let mut trips = [1.0; MAX_DIMS];
+    for dim in mapping.looped.iter() {
+        trips[dim] =
+            geometry.shares[dim].ceil_over(&mapping.schedule.tiles[dim].extent().into()).max(1) as f64;
+    }
+    trips
+}
+
+impl Counter<'_> {
+    fn chunks(&self, dims: Dims) -> f32 {
+        dims.iter()
+            .map(|dim| {
+                self.mapping.elements(Dims::of(dim)).div_ceil(self.mapping.schedule.tiles[dim].vector) as f32
+            })
+            .product()
+    }
+
+    fn trip(&self, scope: &ScopeProfile) -> Trip {
+        let (problem, mapping, schedule) = (&self.model.problem, self.mapping, &self.mapping.schedule);
+        let elements = |dims: Dims| mapping.elements(dims) as f32;
+        let mut trip = Trip { open: scope.open, own: scope.own, ..Trip::default() };
+        let opened = scope.own.map_or(problem.all_dims() - mapping.looped, Dims::of);
+        let setup = match scope.own {
+            Some(_) => 4.0,
+            None => {
+                10.0 + 5.0 * problem.dims.len() as f32
+                    + 3.0 * problem.accesses.len() as f32
+                    + if schedule.is_peeled { 25.0 } else { 0.0 }
+                    + if mapping.cluster > 1 { 25.0 } else { 0.0 }
+            }
+        };
+        trip.pipes += Pipes::INDEX
+            * (setup + (opened & self.masked).iter().map(|dim| self.chunks(Dims::of(dim))).sum::<f32>());
+        scope.maths.iter().for_each(|&(dims, pipes)| trip.pipes += pipes * elements(dims));
+        let is_copied_first =
+            mapping.windows.iter().any(|it| it.trip.is_none() && !problem.accesses[it.access].is_store());
+        for (loads, chain) in &scope.loads {
+            let mut direct = loads.iter().filter(|&&access| mapping.window_of(access).is_none());
+            let is_any = direct.clone().next().is_some();
+            let is_far = direct.any(|&access| problem.accesses[access].is_large);
+            // Weights that go with a window's copy wait along with it.
+            let is_hidden = scope.own.is_none() && is_copied_first && std::ptr::eq(loads, &scope.loads[0].0);
+            trip.far_waits += f32::from(u8::from(is_far && !is_hidden));
+            trip.near_waits += if is_any { (chain - u32::from(is_far || is_hidden)) as f32 } else { 0.0 };
+        }
+        let is_here = |window: &&Window| scope.open.len() <= 1 && window.trip == scope.own;
+        let is_used = |window: &&Window| {
+            window.trip.is_none()
+                || scope.stores.contains(&window.access)
+                || scope.loads.iter().any(|it| it.0.contains(&window.access))
+        };
+        let windows = || mapping.windows.iter().filter(is_here).filter(is_used);
+        if let Some(window) = windows().find(|it| !problem.accesses[it.access].is_store()) {
+            trip.first_waits = 1.0 - 1.0 / window.buffers as f32;
+            trip.far_waits += 1.0 - trip.first_waits;
+            trip.barriers += if window.trip.is_some() && window.buffers == 1 { 2.0 } else { 1.0 };
+        }
+        trip.barriers += f32::from(u8::from(windows().any(|it| problem.accesses[it.access].is_store())))
+            + f32::from(u8::from(scope.is_fenced));
+
+        for &number in &scope.folded {
+            let (cost, fold) = (&self.model.folds[number], problem.folds[number].1);
+            let (results, each) = (elements(fold.kept), elements(fold.folded));
+            trip.pipes += (cost.element * each + cost.tile) * if each > 1.0 { results } else { 0.0 };
+            if fold.folded.intersects(self.masked) {
+                trip.pipes += Pipes::LOGIC
+                    * (results
+                        * cost.words
+                        * (self.chunks(fold.folded) + f32::from(u8::from(cost.words > 1.0))));
+            }
+        }
+        for &number in &scope.carried {
+            trip.pipes += self.model.folds[number].combine * elements(problem.folds[number].1.kept);
+        }
+        for (fold, numbers) in &scope.finished {
+            let team = Team::of(mapping, *fold);
+            let costs = || numbers.iter().map(|&number| &self.model.folds[number]);
+            self.finish(&team, costs(), &mut trip);
+            trip.barriers += f32::from(u8::from(team.needs_exchange() && scope.open.len() > 1));
+        }
+        trip
+    }
+
+    fn finish<'c>(&self, team: &Team, costs: impl Iterator<Item = &'c FoldCost> + Clone, trip: &mut Trip) {
+        let (results, form) = (team.results as f32, self.mapping.schedule.exchange);
+        let depth = costs.clone().map(|cost| cost.depth).fold(0.0, f32::max);
+        let sum =
+            |each: &dyn Fn(&FoldCost) -> Pipes| costs.clone().fold(Pipes::NONE, |all, cost| all + each(cost));
+        let words = sum(&|cost| Pipes::MEMORY * cost.words);
+        let gather = |trip: &mut Trip, states: f32, lanes: u32, results: f32| {
+            let steps = lanes.ilog2() as f32;
+            trip.pipes += sum(&|cost| cost.state * states + cost.states + cost.shuffle * steps) * results;
+            trip.shuffles += steps * depth;
+        };
+        if team.in_warp() > 1 {
+            gather(trip, 1.0, team.in_warp(), results);
+        }
+        if !team.needs_exchange() {
+            return;
+        }
+        let dealt = (team.results * team.teams()).div_ceil(self.mapping.threads) as f32;
+        for (states, is_of_cluster) in team.steps(form) {
+            let (readers, own) =
+                if form == Exchange::Dealt { (1, dealt) } else { (team.readers(states), results) };
+            let senders = if form == Exchange::Dealt {
+                1
+            } else {
+                team.in_warp() * if form == Exchange::ByBlock { team.parties() } else { 1 }
+            };
+            let sends =
+                if is_of_cluster { 3.0 * team.blocks.div_ceil(senders) as f32 * own } else { results };
+            trip.pipes += words * (sends + own * (states / readers) as f32) + Pipes::INDEX * 8.0;
+            gather(trip, (states / readers) as f32, readers, own);
+            *(if is_of_cluster { &mut trip.cluster_waits } else { &mut trip.barriers }) += 1.0;
+        }
+        if form == Exchange::Dealt {
+            let first = if team.parties() == 1 { results + dealt } else { 0.0 };
+            trip.pipes += words * (first + dealt + results) + Pipes::INDEX * 6.0;
+            trip.barriers += 1.0 + f32::from(u8::from(team.parties() == 1));
+        }
+    }
+
+    fn access(&self, number: usize) -> (Pipes, Touch) {
+        let (problem, mapping, tiles) = (&self.model.problem, self.mapping, &self.mapping.schedule.tiles);
+        let (access, width, operand) =
+            (&problem.accesses[number], mapping.widths[number], problem.operand(number));
+        let (elements, bytes) = (mapping.elements(access.dims) as f32, width.elements * access.element_bytes);
+        let lie = &self.model.operands[0].lies[number];
+        // Where it does not move with a vector, one load serves all its elements.
+        let distinct = access
+            .dims
+            .iter()
+            .filter(|&dim| tiles[dim].vector > 1 && access.run.iter().all(|step| step.dim != dim))
+            .fold(elements, |count, dim| {
+                let inner = *problem.dims[dim].axes.last().expect("it has an operand");
+                let is_still = access.strides[dim].is_none()
+                    && operand.stride(inner).is_some_and(|it| it.as_constant() == Some(0))
+                    && problem.dims[dim].inner_multiple.is_multiple_of(tiles[dim].vector);
+                if is_still { count / tiles[dim].vector as f32 } else { count }
+            });
+        let edges = if mapping.schedule.is_peeled && access.dims.contains(0) && !mapping.looped.contains(0) {
+            mapping.edges as f32
+        } else {
+            0.0
+        };
+        let pieces = (distinct - edges) / width.elements as f32 + edges;
+
+        let uneven =
+            access.dims.iter().filter(|&dim| access.strides[dim].is_none() && operand.checked.is_empty());
+        let mut addresses: f32 = uneven
+            .map(|dim| {
+                6.0 * (problem.dims[dim].axes.len() - 1) as f32
+                    * (mapping.elements(Dims::of(dim)) as f32).min(pieces)
+            })
+            .sum();
+        addresses += operand
+            .checked
+            .iter()
+            .map(|index| 5.0 * mapping.elements(problem.dims_of(index.axes)) as f32)
+            .sum::<f32>();
+        addresses += 1.5 * self.pointers(access) - 0.5;
+        let masked = access.dims & self.masked;
+        if !masked.is_empty() && !access.is_store() {
+            addresses += pieces * bytes.div_ceil(8) as f32;
+        }
+        addresses += if masked.len() > 1 { self.chunks(masked) } else { 0.0 };
+        let conversions = if access.is_store() && width.elements > 1 { 0.5 } else { 1.0 } * distinct;
+        let mut pipes = Pipes::INDEX * addresses
+            + Pipes::of_conversion(operand.dtype) * conversions
+            + Pipes::PLAIN * pieces;
+        if width.is_shifted {
+            pipes += (Pipes::MEMORY * 4.0 + Pipes::LOGIC * 14.0) * pieces;
+        }
+
+        let warp = lie.footprint(width.elements, SECTOR_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector));
+        let lanes: u32 = access.dims.iter().map(|dim| self.in_warp[dim]).product();
+        let touch = Touch { sectors: warp.pieces(SECTOR_BYTES), bytes: (lanes.min(WARP) * bytes) as f32 };
+        let passes = match mapping.window_of(number) {
+            Some(window) => self.bank_passes(&mapping.windows[window], bytes),
+            None => lie
+                .footprint(width.elements, LINE_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector))
+                .pieces(LINE_BYTES)
+                .min(WARP as f32),
+        };
+        (pipes + Pipes { memory: passes.max(bytes as f32 / 8.0) * pieces, ..Pipes::NONE }, touch)
+    }
+
+    /// The addresses that an operand's others lie at known distances from.
+    fn pointers(&self, access: &Access) -> f32 {
+        let is_unknown =
+            |&dim: &usize| access.strides[dim].as_ref().is_some_and(|it| it.as_constant().is_none());
+        self.mapping.elements(access.dims.iter().filter(is_unknown).collect()) as f32
+    }
+
+    /// The passes that a warp's access to a window takes, since a bank serves one word in each.
+    fn bank_passes(&self, window: &Window, bytes: u32) -> f32 {
+        let (problem, mapping) = (&self.model.problem, self.mapping);
+        let access = &problem.accesses[window.access];
+        let geometry = Geometry::of(problem, &mapping.schedule, |dim| problem.dims[dim].samples[0]);
+        let values = &problem.setting().variant.samples[0];
+        let stride =
+            |dim: usize| access.strides[dim].as_ref().and_then(|it| it.evaluate(values)).unwrap_or(1);
+        let extent =
+            window.extent(problem, mapping, &geometry, |dim| stride(dim).rem_euclid(access.widest().into()));
+        let mut addresses: SmallVec<[i64; 64]> = SmallVec::from_slice(&[0]);
+        for dim in
+            mapping.schedule.lane_order().filter(|&dim| self.in_warp[dim] > 1 && access.dims.contains(dim))
+        {
+            let pitch = extent.outer.iter().find(|it| it.0 == dim).map_or_else(|| stride(dim), |it| it.2);
+            let (step, count) = (
+                pitch.wrapping_mul((mapping.schedule.tiles[dim].vector * access.element_bytes).into()),
+                addresses.len(),
+            );
+            for place in count..(count * self.in_warp[dim] as usize).min(BANKS) {
+                addresses.push(addresses[place - count].wrapping_add(step));
+            }
+        }
+        let passes = |lanes: &[i64]| {
+            let (mut counts, mut last) = ([0u8; BANKS], [-1; BANKS]);
+            for word in lanes.iter().map(|address| address / i64::from(bytes.max(4))) {
+                let bank = word as usize % (4 * BANKS / bytes.max(4) as usize);
+                counts[bank] += u8::from(std::mem::replace(&mut last[bank], word) != word);
+            }
+            f32::from(counts.into_iter().max().unwrap_or(1))
+        };
+        addresses.chunks(4 * BANKS / bytes.max(4) as usize).map(passes).sum()
+    }
+
+    /// Those that it gets, and those that it would need beyond them.
+    fn registers(&self, profile: &Profile) -> (u32, f32) {
+        let (problem, mapping) = (&self.model.problem, self.mapping);
+        let of_load = |&access: &usize| {
+            let (it, width) = (&problem.accesses[access], mapping.widths[access]);
+            let words = (mapping.elements(it.dims) / width.elements
+                * (width.elements * it.element_bytes).div_ceil(4)) as f32;
+            if width.is_shifted { 2.0 * words } else { words }
+        };
+        let of_peak = |(words, loads): &(Vec<(Dims, f32)>, Vec<usize>)| {
+            SLACK * words.iter().map(|&(dims, words)| words * mapping.elements(dims) as f32).sum::<f32>()
+                + loads.iter().map(of_load).sum::<f32>()
+        };
+        let needed = WORKING_REGISTERS
+            + if mapping.schedule.is_peeled { PEELING_REGISTERS } else { 0.0 }
+            + problem.accesses.iter().map(|access| self.pointers(access).min(16.0)).sum::<f32>()
+            + profile.peaks.iter().map(of_peak).fold(0.0, f32::max);
+        let threads = mapping.threads.next_multiple_of(4 * WARP).min(mapping.threads * 4);
+        let threads = if mapping.schedule.resident > 0 {
+            (mapping.threads * u32::from(mapping.schedule.resident)).next_multiple_of(4 * WARP)
+        } else {
+            threads
+        };
+        let most =
+            (Target::REGISTERS_PER_SM / threads / REGISTER_GRAIN * REGISTER_GRAIN).min(Target::MAX_REGISTERS);
+        ((needed as u32).min(most), (needed * DOUBT - most as f32).max(0.0))
+    }
+}

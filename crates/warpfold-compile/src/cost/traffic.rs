@@ -1,0 +1,203 @@
+//! The bytes that cross between DRAM, L2 and the SMs, and the work of copying windows.
+
+use rustc_hash::FxHashMap;
+use warpfold_ir::graph::{Graph, TensorId};
+
+use super::footprint::Lie;
+use super::pipes::Pipes;
+use super::rates::Rate;
+use super::thread::{Thread, trips};
+use super::{Demand, Rates};
+use crate::space::{AHEAD_BYTES, Dims, Geometry, Mapping, Prefetch, Problem, Window};
+
+const SECTOR_BYTES: f32 = 32.0;
+/// DRAM is read in pairs of sectors.
+const BURST_BYTES: f32 = 64.0;
+/// An operand this small stays in each SM's L1.
+const L1_BYTES: f64 = (64 << 10) as f64;
+
+/// A problem's operands at one call.
+pub(super) struct Operands {
+    pub lies: Vec<Lie>,
+    /// The bytes that each must bring from DRAM, or take there.
+    bytes: Vec<f64>,
+    /// Those of the loads that the launches before have touched.
+    warm_bytes: f64,
+}
+
+impl Operands {
+    pub fn of(problem: &Problem, sample: usize) -> Operands {
+        let (graph, values) = (problem.graph(), &problem.setting().variant.samples[sample]);
+        let lies: Vec<Lie> =
+            (0..problem.accesses.len()).map(|access| Lie::of(problem, access, sample)).collect();
+        let whole = |lie: &Lie| {
+            let all = lie.footprint(1, BURST_BYTES, |_| (u32::MAX, 1));
+            f64::from(all.runs) * f64::from(all.run_bytes.max(SECTOR_BYTES))
+        };
+        let mut bytes: Vec<f64> = lies.iter().map(whole).collect();
+        // Several loads of one tensor bring it in once.
+        let loads = || {
+            (0..lies.len())
+                .filter(|&access| !problem.accesses[access].is_store())
+                .map(|access| (access, problem.operand(access).tensor))
+        };
+        let mut totals: FxHashMap<TensorId, f64> = FxHashMap::default();
+        loads().for_each(|(access, tensor)| *totals.entry(tensor).or_default() += bytes[access]);
+        let mut warm_bytes = 0.0;
+        for (access, id) in loads() {
+            let tensor = &graph.tensors[id];
+            let held = graph.numel(tensor.axes().iter()).evaluate(values).map_or(f64::MAX, |it| it as f64)
+                * f64::from(tensor.dtype.bytes());
+            let is_alone = totals[&id] == bytes[access] && problem.operand(access).checked.is_empty();
+            bytes[access] *= if is_alone { 1.0 } else { (held / totals[&id]).min(1.0) };
+            warm_bytes += if problem.analysis.region.warm.contains(&id) { bytes[access] } else { 0.0 };
+        }
+        Operands { lies, bytes, warm_bytes }
+    }
+
+    /// Gives the share of the loads that L2 has from the launches before.
+    pub fn add_traffic(
+        &self,
+        problem: &Problem,
+        mapping: &Mapping,
+        geometry: &Geometry<i64>,
+        thread: &Thread,
+        rates: &Rates,
+        demand: &mut Demand,
+    ) -> f64 {
+        let (schedule, trips, capacity) = (&mapping.schedule, trips(mapping, geometry), rates[Rate::L2Size]);
+        let missed = |distance: f64| (distance / capacity - 0.5).clamp(0.0, 1.0);
+        let (all_bytes, running) =
+            (self.bytes.iter().sum::<f64>(), (demand.resident * demand.sms).min(demand.blocks));
+        let block_bytes = all_bytes / demand.blocks;
+        let mut cold = 0.0;
+        for (number, access) in problem.accesses.iter().enumerate() {
+            let (window, touch, bytes) = (
+                mapping.window_of(number).map(|it| &mapping.windows[it]),
+                thread.touches[number],
+                self.bytes[number],
+            );
+            let extent = |dim: usize| {
+                match window {
+                    Some(window) => window.capacity(mapping, geometry, dim),
+                    None => geometry.shares[dim].min(schedule.tiles[dim].extent().into()),
+                }
+                .clamp(1, geometry.lengths[dim].min(u32::MAX.into()))
+            };
+            let tile = self.lies[number].footprint(1, SECTOR_BYTES, |dim| (extent(dim) as u32, 1));
+            let tiles: f64 =
+                access.dims.iter().map(|dim| geometry.lengths[dim] as f64 / extent(dim) as f64).product();
+            let others = problem.all_dims() - access.dims;
+            let sites = || thread.sites.iter().filter(|site| site.0 == number).map(|site| site.1);
+            let visits = |open: Dims| open.iter().map(|dim| trips[dim]).product::<f64>();
+            // How often each block moves it, and how often the whole grid moves each of its tiles.
+            let (copies, passes) = match window {
+                Some(Window { trip: None, .. }) => (1.0, 1.0),
+                Some(Window { trip: Some(dim), .. }) => {
+                    (trips[*dim] * sites().count() as f64, sites().count() as f64)
+                }
+                None => (0.0, sites().map(|open| visits(open & others)).sum()),
+            };
+            let sectors = f64::from(tile.pieces(SECTOR_BYTES) * SECTOR_BYTES) * tiles;
+            if let Some(window) = window {
+                demand.add(copy(problem, mapping, window, tile.runs, tile.run_bytes), copies);
+            }
+
+            if access.is_store() {
+                let is_partial = problem.is_partial(number);
+                let parts = if is_partial { geometry.parts(problem, schedule) as f64 } else { 1.0 };
+                let touched = if window.is_some() {
+                    sectors
+                } else {
+                    bytes * f64::from((touch.sectors * SECTOR_BYTES / touch.bytes).max(1.0))
+                };
+                demand.written += bytes * parts;
+                demand.handed += if is_partial { bytes * parts } else { 0.0 };
+                demand.written_runs += tiles * f64::from(tile.runs) * parts;
+                demand.l2_bytes += touched * parts;
+                demand.partial_sectors += (touched - bytes).max(0.0) * parts / f64::from(SECTOR_BYTES);
+                continue;
+            }
+            let sharers: f64 = others.iter().map(|dim| geometry.blocks[dim] as f64).product();
+            let is_cached = window.is_none() && bytes <= L1_BYTES;
+            demand.l2_bytes +=
+                (sectors * passes * sharers).min(if is_cached { bytes * demand.sms } else { f64::MAX });
+            let (mut reads, mut between) =
+                (1.0 + (passes - 1.0) * missed(running * block_bytes.min(bytes * running)), 1.0);
+            for dim in schedule.block_order() {
+                let blocks = geometry.blocks[dim] as f64;
+                reads *= if others.contains(dim) {
+                    1.0 + (blocks - 1.0) * missed(between * block_bytes)
+                } else {
+                    1.0
+                };
+                between *= blocks;
+            }
+            // What is read over and over stays in L2 however much else passes through.
+            reads = 1.0 + (reads - 1.0) * if passes * sharers > 2.0 { missed(bytes * 2.0) } else { 1.0 };
+            cold += bytes;
+            demand.read += bytes * reads;
+            demand.read_runs += tiles * f64::from(tile.runs) * reads;
+            if schedule.prefetch != Prefetch::None && access.is_large && access.is_boxed {
+                let each =
+                    sectors / f64::from(SECTOR_BYTES) * sharers / demand.blocks / f64::from(mapping.threads);
+                let starts = schedule
+                    .resident_dim()
+                    .filter(|_| schedule.prefetch == Prefetch::Ahead)
+                    .map_or(1.0, |dim| trips[dim]);
+                demand.add(
+                    Pipes::INDEX * if tile.runs > 1.0 { 12.0 } else { 3.0 }
+                        + Pipes { memory: 8.0, ..Pipes::PLAIN },
+                    each.max(starts),
+                );
+                demand.add(Pipes::INDEX * 15.0, starts);
+                demand.l2_bytes += sectors * sharers / 2.0;
+                // What is asked for too early is evicted before it is used.
+                let ahead = if schedule.prefetch == Prefetch::Own {
+                    running * block_bytes / starts
+                } else {
+                    AHEAD_BYTES
+                };
+                demand.read += bytes * missed(ahead);
+            }
+        }
+        demand.is_prefetched = schedule.prefetch == Prefetch::Own;
+        let found = match () {
+            _ if schedule.is_backwards => {
+                self.warm_bytes.min(capacity / 2.0).max(self.warm_bytes * (1.0 - missed(all_bytes)))
+            }
+            _ => self.warm_bytes * (1.0 - missed(all_bytes)),
+        };
+        demand.read -= found;
+        demand.read_runs *= 1.0 - found / (demand.read + found).max(1.0);
+        found / cold.max(1.0)
+    }
+}
+
+/// A thread's part in one copy of a window.
+fn copy(problem: &Problem, mapping: &Mapping, window: &Window, stretches: f32, stretch_bytes: f32) -> Pipes {
+    let (access, vector_bytes) = (&problem.accesses[window.access], Graph::PHASE_BYTES as f32);
+    let (is_ragged, has_outer) = (window.grain < access.widest(), window.within != access.dims);
+    let vectors = stretches * (stretch_bytes / vector_bytes + f32::from(u8::from(is_ragged)));
+    let turns = |slots: f32| (slots / mapping.threads as f32).ceil();
+    let is_async = !access.is_store() && problem.setting().target.has_async_copy();
+    let moving = if is_async {
+        Pipes { memory: 6.0, ..Pipes::PLAIN }
+    } else {
+        Pipes { memory: 8.0, ..Pipes::PLAIN * 2.0 }
+    };
+    let finding = Pipes::INDEX
+        * if !has_outer {
+            3.0
+        } else if is_ragged {
+            18.0
+        } else {
+            8.0
+        };
+    let mut pipes = Pipes::INDEX * 15.0 + (moving + finding) * turns(vectors);
+    if is_ragged && !(access.can_overread && is_async) {
+        pipes += (Pipes::MEMORY * 4.0 + Pipes::INDEX * 20.0)
+            * turns(stretches * 2.0 * (access.widest() / window.grain - 1) as f32);
+    }
+    pipes
+}

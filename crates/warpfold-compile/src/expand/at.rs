@@ -1,0 +1,59 @@
+//! Expands `at`, so that it gives the bits of the value that it reads.
+//!
+//! A copy of pointwise maths rounds as its original does. A copy of a reduction may combine in another order, so one that
+//! is wanted at several indices is stored and read back.
+
+use rustc_hash::FxHashSet;
+use warpfold_ir::graph::{AxisId, AxisSet, Graph, NamedOp, Node, NodeId, Room, Store};
+use warpfold_size::Facts;
+
+use crate::region::is_storable;
+
+const ROOM: Room = Room { nodes: usize::MAX, axes: AxisSet::CAPACITY };
+
+/// Copies what each `at` reads, and gives the reduced values that now have several copies.
+pub(super) fn copy(graph: &mut Graph) -> Vec<NodeId> {
+    graph.substitute_indices(ROOM, |_| true).expect("the program was held to tighter limits")
+}
+
+pub(super) fn expand(mut graph: Graph, facts: &Facts) -> Graph {
+    let mut copied = graph.clone();
+    let mut repeated = copy(&mut copied);
+    repeated.retain(|&id| graph.reduction_of(id).is_some_and(|it| is_storable(&graph, facts, it)));
+    if repeated.is_empty() {
+        return copied;
+    }
+    read_from_memory(&mut graph, &repeated);
+    copy(&mut graph);
+    graph
+}
+
+fn read_from_memory(graph: &mut Graph, repeated: &[NodeId]) {
+    let (mut rebuilt, mut stores) = (FxHashSet::default(), Vec::<Store>::new());
+    graph.rewrite_stores(|graph, old, id| {
+        rebuilt.extend(repeated.contains(&old).then_some(id));
+        let Node::Named(mut at) = graph.node(id).clone() else { return id };
+        debug_assert_eq!(at.op, NamedOp::At, "the others are expanded first");
+        let over: AxisSet = at.over.iter().copied().collect();
+        at.bound[0] = graph.rewrite(&[at.body()], |graph, value, inside| {
+            if !rebuilt.contains(&value) || !graph.axes_of(value).intersects(over) {
+                return inside;
+            }
+            let tensor =
+                stores.iter().find(|it| it.value == value).map(|it| it.tensor).unwrap_or_else(|| {
+                    let axes: Vec<AxisId> = graph.axes_of(value).iter().collect();
+                    let tensor = graph.add_scratch(graph.type_of(value).dtype(), &axes);
+                    stores.push(Store { tensor, value });
+                    tensor
+                });
+            graph.read(tensor)
+        })[0];
+        graph.add(Node::Named(at))
+    });
+    // A value that only another stored value reads needs no memory of its own.
+    for store in stores.into_iter().rev() {
+        if graph.live_nodes().into_iter().any(|id| graph.tensor_of(id) == Some(store.tensor)) {
+            graph.stores.push(store);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Lowers the folds of tile values, by handing each of a thread's results to its monoid.
+
+use super::Lowering;
+use super::monoid::{Combiner, Group, Job, State};
+use super::place::Point;
+use crate::space::{Fold, Team};
+use crate::tile;
+
+impl Lowering<'_> {
+    pub fn fold_elements(&mut self, fold: Fold, job: &tile::Job) {
+        self.capture(job);
+        let mut totals = Vec::new();
+        for result in self.place.points(fold.kept) {
+            let mut groups: Vec<Group> = Vec::new();
+            for along in self.place.points(fold.folded) {
+                let point: Point = std::array::from_fn(|dim| result[dim] + along[dim]);
+                let (mask, state) = (
+                    self.mask_of(fold.folded, &point),
+                    job.inputs.iter().map(|&it| self.element(it, &point)).collect(),
+                );
+                match groups.last_mut().filter(|group| group.mask == mask) {
+                    Some(group) => group.states.push(state),
+                    None => groups.push(Group { mask, states: vec![state] }),
+                }
+            }
+            let job = Job { combiner: Combiner::Monoid(job.reduction), groups };
+            totals.push(self.fold(&job));
+        }
+        self.define_states(std::slice::from_ref(job), totals);
+    }
+
+    pub fn fold_lanes(&mut self, fold: Fold, jobs: &[tile::Job]) {
+        let (team, all) = (Team::of(self.mapping, fold), self.lone_jobs(jobs));
+        let totals = self.combine_lanes(&all, &team, team.in_warp());
+        self.define_states(jobs, totals);
+    }
+
+    pub fn combine(&mut self, job: &tile::Job, later: &[tile::Value]) {
+        self.capture(job);
+        let pairs = self.states(job, &job.inputs).into_iter().zip(self.states(job, later));
+        let totals = pairs
+            .map(|(earlier, later)| self.combine_states(Combiner::Monoid(job.reduction), &earlier, &later))
+            .collect();
+        self.define_states(std::slice::from_ref(job), totals);
+    }
+
+    /// A job of one state for each of the thread's results of each reduction.
+    pub fn lone_jobs(&mut self, jobs: &[tile::Job]) -> Vec<Job> {
+        jobs.iter().for_each(|job| self.capture(job));
+        let of_job = |job: &tile::Job| {
+            self.states(job, &job.inputs)
+                .into_iter()
+                .map(|state| Job::of(Combiner::Monoid(job.reduction), vec![state]))
+                .collect::<Vec<_>>()
+        };
+        jobs.iter().flat_map(of_job).collect()
+    }
+
+    /// The state of each of the thread's results.
+    pub fn states(&self, job: &tile::Job, components: &[tile::Value]) -> Vec<State> {
+        let points = self.place.points(self.problem.fold(job.reduction).kept);
+        points.iter().map(|point| components.iter().map(|&it| self.element(it, point)).collect()).collect()
+    }
+
+    /// `states` has each job's results in turn.
+    pub fn define_states(&mut self, jobs: &[tile::Job], states: Vec<State>) {
+        let mut left = &states[..];
+        for job in jobs {
+            let own = left
+                .split_off(..self.place.points(self.problem.fold(job.reduction).kept).len())
+                .expect("a state for each result");
+            for (component, &output) in job.outputs.iter().enumerate() {
+                self.values[output] = own.iter().map(|state| state[component]).collect();
+            }
+        }
+    }
+
+    pub fn capture(&mut self, job: &tile::Job) {
+        let nodes = &self.problem.analysis.reductions[&job.reduction].captured;
+        self.captured
+            .extend(nodes.iter().zip(&job.captured).map(|(&node, &value)| (node, self.values[value][0])));
+    }
+}

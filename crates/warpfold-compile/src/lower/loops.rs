@@ -1,0 +1,92 @@
+//! Runs a tile loop: gives the thread its positions in each trip, and combines what the trips find.
+
+use warpfold_ir::graph::ReductionId;
+use warpfold_ir::scalar::Type;
+use warpfold_size::Size;
+
+use super::Lowering;
+use super::monoid::State;
+use super::place::Position;
+use super::repeat::Range;
+use crate::space::{Count, Cover, MAX_BUFFERS, MAX_CHAIN};
+use crate::tile::{self, Loop};
+
+impl Lowering<'_> {
+    pub fn run_loop(&mut self, it: &Loop) {
+        let (dim, span, tile) =
+            (it.dim, self.place.spans[it.dim].clone(), self.mapping.schedule.tiles[it.dim]);
+        let trip = |this: &mut Self, positions: Vec<Position>| -> Vec<State> {
+            this.place.positions[dim] = positions;
+            this.body(&it.body);
+            it.carried.iter().flat_map(|job| this.states(job, &job.inputs)).collect()
+        };
+        let mut empty: Vec<(ReductionId, State)> = Vec::new();
+        for job in &it.carried {
+            self.capture(job);
+            let results = self.place.points(self.problem.fold(job.reduction).kept).len();
+            empty.extend(vec![(job.reduction, self.identity(job.reduction)); results]);
+        }
+        let (run, repeats) = (self.run(dim), self.mapping.repeats[dim]);
+        let covered = i64::from(tile.round() * repeats);
+        let most = match tile.cover {
+            Cover::Resident(_) => MAX_CHAIN,
+            _ => self.code.bound(&self.program.geometry.shares[dim]).ceil_over(&covered),
+        };
+        let all = if span.is_exact { u32::MAX } else { 0 };
+        let whole_end = (&run.end - run.stride * i64::from(repeats - 1)).maximum(0);
+        let totals = match it.range {
+            tile::Range::Edges => trip(self, span.edges),
+            _ if it.is_uniform => {
+                let is_ordered = self.problem.dims[dim].is_ordered;
+                let count = if is_ordered {
+                    self.program.geometry.shares[dim].ceil_div(covered)
+                } else {
+                    (&span.end - &span.start).maximum(0).ceil_div(&run.step)
+                };
+                let range =
+                    Range { start: 0.into(), end: self.code.bind(&count.minimum(most)), step: 1.into() };
+                self.accumulate(&range, most, empty, &mut |this, number| {
+                    let origin =
+                        if is_ordered { &span.start + number * &run.step } else { this.origin(dim, number) };
+                    let positions = this.tile(dim, &run, &(&run.first - &span.start + &origin), all);
+                    this.place.trips[dim] = Some((number.clone(), origin));
+                    trip(this, positions)
+                })
+            }
+            range => {
+                let (start, end, known, most) = match range {
+                    tile::Range::Whole => (run.first.clone(), self.code.bind(&whole_end), u32::MAX, most),
+                    tile::Range::Tail => {
+                        let done = (whole_end - &run.first).maximum(0).ceil_div(&run.step) * &run.step;
+                        (self.code.bind(&(&run.first + done)), run.end.clone(), 1, 1)
+                    }
+                    // The loop's own test covers a trip's first vector.
+                    _ => (run.first.clone(), run.end.clone(), all.max(1), most),
+                };
+                self.accumulate(
+                    &Range { start, end, step: run.step.clone() },
+                    most,
+                    empty,
+                    &mut |this, first| {
+                        let positions = this.tile(dim, &run, first, known);
+                        trip(this, positions)
+                    },
+                )
+            }
+        };
+        self.place.trips[dim] = None;
+        self.define_states(&it.carried, totals);
+    }
+
+    /// Where the block's tile starts in a trip, which may be a few past the last.
+    pub fn origin(&mut self, dim: usize, trip: &Size) -> Size {
+        let (tile, blocks) = (&self.mapping.schedule.tiles[dim], &self.program.geometry.blocks[dim]);
+        if tile.cover == Cover::Loop {
+            return &self.place.spans[dim].start + trip * i64::from(tile.round() * self.mapping.repeats[dim]);
+        }
+        let number = self.code.size(&(&self.place.blocks[dim] + trip * blocks), Type::I64);
+        let count = self.problem.dims[dim].length.ceil_div(i64::from(tile.extent()))
+            + blocks * i64::from(MAX_BUFFERS + 1);
+        self.code.counter(number, &count) * i64::from(tile.extent())
+    }
+}

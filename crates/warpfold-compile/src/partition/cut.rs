@@ -1,0 +1,374 @@
+//! Makes a region of a selection, and rewrites the rest of the work to read its results from memory.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use warpfold_ir::graph::{
+    AxisId, AxisSet, Graph, Node, NodeId, Reduction, ReductionId, Role, Store, Tensor, TensorId,
+};
+use warpfold_ir::scalar::Op;
+use warpfold_size::Size;
+
+use super::selection::Selection;
+use super::{Work, in_place, reductions_among};
+use crate::region::{Indexing, Operand, Region, Setting, Split, is_storable, parts_symbol};
+
+/// A value with this many loads or nodes in it is stored for later launches, so that their code does not keep growing.
+const COSTLY_LOADS: usize = 12;
+const COSTLY_NODES: usize = 128;
+
+/// A launch, and what is left after it.
+pub(crate) struct Cut {
+    pub region: Region,
+    rest: Work,
+}
+
+/// How the work is divided, in the nodes of its own graph.
+struct Division<'a> {
+    work: &'a Work,
+    selection: &'a Selection,
+    stores: Vec<Store>,
+    /// All that the launch computes.
+    nodes: Vec<NodeId>,
+    /// Values that later launches read from scratch memory.
+    handed: Vec<NodeId>,
+    /// Values that they read from an output, which has them exactly.
+    reread: Vec<Store>,
+    /// All that they compute.
+    later: Vec<NodeId>,
+}
+
+impl Cut {
+    /// The cut, and if its writes in place constrain it, one that writes to stand-ins and has them copied back.
+    pub(super) fn all(work: &Work, setting: &Setting, selection: &Selection) -> Vec<Cut> {
+        let division = Division::of(work, setting, selection);
+        if division.stores.is_empty() && division.handed.is_empty() && selection.partial.is_empty() {
+            return Vec::new();
+        }
+        let cut = division.cut(setting, false);
+        let redirected = cut.region.is_fenced.then(|| division.cut(setting, true));
+        let mut cuts: Vec<Cut> = [cut].into_iter().chain(redirected).collect();
+        cuts.retain(|cut| cut.rest.remaining() < work.remaining());
+        cuts
+    }
+
+    /// The rest, with the count of the parts still a symbol.
+    pub fn unbound_rest(&self) -> &Work {
+        &self.rest
+    }
+
+    /// The rest, once a schedule has said how many parts there are.
+    pub fn rest(&self, parts: &Size) -> Work {
+        let mut rest = self.rest.clone();
+        if let Some(axis) = rest.finishing {
+            let symbol = Size::from(parts_symbol(&rest.graph));
+            let dims = rest.graph.tensors.values_mut().flat_map(|tensor| &mut tensor.dims);
+            dims.filter(|dim| dim.length == symbol).for_each(|dim| dim.length = parts.clone());
+            rest.graph.axes[axis].length = parts.clone();
+        }
+        rest
+    }
+}
+
+impl<'a> Division<'a> {
+    fn of(work: &'a Work, setting: &Setting, selection: &'a Selection) -> Division<'a> {
+        let (graph, mut riders) = (&work.graph, selection.riders.clone());
+        loop {
+            let stores: Vec<Store> = selection.lead_store.into_iter().chain(riders.iter().copied()).collect();
+            let partial = selection.partial.iter().flat_map(|&id| graph.reduction(id).nodes());
+            let nodes = graph.reachable(
+                stores.iter().map(|store| store.value).chain(partial).chain(selection.results.clone()),
+            );
+            let mut division = Division {
+                work,
+                selection,
+                stores,
+                nodes,
+                handed: Vec::new(),
+                reread: Vec::new(),
+                later: Vec::new(),
+            };
+            division.find_handed(setting);
+            // A store in place waits for the last launch that reads the old values.
+            let count = riders.len();
+            riders.retain(|store| !division.is_read_later(store.tensor));
+            if riders.len() == count {
+                return division;
+            }
+        }
+    }
+
+    fn is_read_later(&self, tensor: TensorId) -> bool {
+        self.work.graph.tensors[tensor].role == Role::InOut
+            && in_place::is_read(&self.work.graph, &self.later, tensor)
+    }
+
+    fn find_handed(&mut self, setting: &Setting) {
+        let graph = &self.work.graph;
+        let computed: FxHashSet<NodeId> = self.nodes.iter().copied().collect();
+        let inside: FxHashSet<ReductionId> = reductions_among(graph, &self.nodes).into_iter().collect();
+        // The values that follow from the launch's results and are no larger, each with the axes of those results.
+        let (mut known, mut of_results) = (FxHashSet::default(), FxHashMap::<NodeId, AxisSet>::default());
+        for id in graph.live_nodes().into_iter().filter(|&id| !self.work.is_early_read(id)) {
+            let operands = graph.operands(id);
+            if let Some(reduction) = graph.reduction_of(id) {
+                if inside.contains(&reduction) {
+                    known.insert(id);
+                    of_results
+                        .extend(self.is_worth_storing(setting, reduction).then(|| (id, graph.axes_of(id))));
+                }
+            } else if operands.iter().all(|operand| known.contains(operand))
+                && !matches!(graph.node(id), Node::State { .. })
+            {
+                known.insert(id);
+                let is_as_small =
+                    |operand: &NodeId| of_results.get(operand).is_some_and(|&axes| axes == graph.axes_of(id));
+                of_results.extend(operands.iter().any(is_as_small).then(|| (id, graph.axes_of(id))));
+            }
+        }
+        self.reread = self.stores.iter().copied().filter(|store| is_worth_rereading(graph, store)).collect();
+        let is_handed =
+            |id: NodeId| of_results.contains_key(&id) || (computed.contains(&id) && is_costly(graph, id));
+
+        let left = graph.stores.iter().filter(|store| !self.stores.contains(store));
+        let mut pending: std::collections::BTreeSet<NodeId> = left.map(|store| store.value).collect();
+        while let Some(id) = pending.pop_last() {
+            match graph.reduction_of(id).filter(|it| self.selection.partial.contains(it)) {
+                _ if self.reread.iter().any(|store| store.value == id) => continue,
+                _ if is_handed(id) => {
+                    self.handed.push(id);
+                    continue;
+                }
+                Some(partial) => pending.extend(graph.reduction(partial).monoid.nodes()),
+                None => pending.extend(graph.operands(id)),
+            }
+            self.later.push(id);
+        }
+    }
+
+    fn is_worth_storing(&self, setting: &Setting, id: ReductionId) -> bool {
+        let (graph, kept) = (&self.work.graph, self.work.graph.kept_axes(id));
+        let is_only_purpose = self.stores.is_empty()
+            && self.selection.partial.is_empty()
+            && self.selection.results.iter().all(|&it| graph.axes_of(it) == kept);
+        is_only_purpose || is_storable(graph, &setting.variant.facts, id)
+    }
+
+    fn cut(&self, setting: &Setting, redirects: bool) -> Cut {
+        let (work, from) = (self.work, &self.work.graph);
+        let mut tables = from.without_nodes();
+        let order = memory_order(from, setting, &self.nodes);
+        let arranged = |axes: AxisSet| {
+            let mut axes: Vec<AxisId> = axes.iter().collect();
+            axes.sort_by_key(|axis| Reverse(order.iter().position(|it| it == axis).unwrap_or(usize::MAX)));
+            axes
+        };
+        let handed = self.handed.iter().map(|&value| Store {
+            tensor: tables.add_scratch(from.type_of(value).dtype(), &arranged(from.axes_of(value))),
+            value,
+        });
+        let handed: Vec<Store> = handed.collect();
+        let split = work
+            .parts_axes
+            .filter(|_| !self.selection.partial.is_empty())
+            .map(|[parts, _]| Split { parts, folded: self.selection.split });
+        let mut partials: Vec<(ReductionId, Vec<TensorId>)> = Vec::new();
+        if let Some(Split { parts, folded }) = split {
+            tables.axes[parts].length = parts_symbol(from).into();
+            for &id in &self.selection.partial {
+                let mut axes = arranged(from.kept_axes(id));
+                axes.insert(
+                    if order.first().is_none_or(|&axis| folded.contains(axis)) { axes.len() } else { 0 },
+                    parts,
+                );
+                let components = from.reduction(id).elements.iter();
+                partials.push((
+                    id,
+                    components.map(|&it| tables.add_scratch(from.type_of(it).dtype(), &axes)).collect(),
+                ));
+            }
+        }
+
+        let mut region = self.region(setting, tables, split, &handed, &partials);
+        let mut copies = Vec::new();
+        let (nodes, axes) = (
+            region.graph.live_nodes(),
+            axes_of_all(&region.graph) - split.map(|it| it.parts).into_iter().collect(),
+        );
+        for (position, store) in
+            self.stores.iter().enumerate().filter(|(_, it)| from.tensors[it.tensor].role == Role::InOut)
+        {
+            let hazard = in_place::hazard(&mut region.graph, &nodes, axes, store.tensor);
+            if self.is_read_later(store.tensor) || (redirects && hazard.is_some()) {
+                let stand_in = region
+                    .graph
+                    .tensors
+                    .push(Tensor { role: Role::Scratch, ..from.tensors[store.tensor].clone() });
+                region.graph.stores[position].tensor = stand_in;
+                copies.push((store.tensor, stand_in));
+            } else if let Some(hazard) = hazard {
+                (region.pinned, region.held, region.is_fenced) =
+                    (region.pinned | hazard.pinned, region.held | hazard.held, true);
+            }
+        }
+        Cut { rest: self.rest(&region, &handed, &partials, &copies), region }
+    }
+
+    fn region(
+        &self,
+        setting: &Setting,
+        mut graph: Graph,
+        split: Option<Split>,
+        handed: &[Store],
+        partials: &[(ReductionId, Vec<TensorId>)],
+    ) -> Region {
+        let (from, mut known) = (&self.work.graph, FxHashMap::default());
+        let stores = || self.stores.iter().chain(handed);
+        let of_partials = partials.iter().flat_map(|(id, _)| from.reduction(*id).nodes());
+        graph.import(from, stores().map(|store| store.value).chain(of_partials), &mut known);
+        graph.stores = stores().map(|store| Store { value: known[&store.value], ..*store }).collect();
+        let mut unfinished = Vec::new();
+        for (id, tensors) in partials {
+            let values = graph.reduce(from.reduction(*id).map_nodes(|node| known[&node]));
+            unfinished.extend(graph.reduction_of(values[0]));
+            graph.stores.extend(tensors.iter().zip(values).map(|(&tensor, value)| Store { tensor, value }));
+        }
+
+        let finished =
+            reductions_among(&graph, &graph.live_nodes()).into_iter().filter(|id| !unfinished.contains(id));
+        let folded = finished.fold(AxisSet::EMPTY, |axes, id| axes | graph.reduction(id).axis_set());
+        // With no blocks along an empty axis, a store that lacks it would not be made.
+        let may_be_empty =
+            |&axis: &AxisId| !setting.variant.facts.prove_le(&1.into(), &graph.axes[axis].length).is_proved();
+        let everywhere =
+            graph.stores.iter().fold(axes_of_all(&graph), |axes, it| axes & graph.tensors[it.tensor].axes());
+        let lacking = axes_of_all(&graph) - everywhere - split.map_or(AxisSet::EMPTY, |it| it.folded);
+        Region {
+            pinned: folded | lacking.iter().filter(may_be_empty).collect(),
+            serial: (self.work.recomputed | self.recomputed()) & folded,
+            graph,
+            split,
+            finished_parts: self.work.finishing,
+            held: AxisSet::EMPTY,
+            is_fenced: false,
+            warm: self.work.warm.clone(),
+        }
+    }
+
+    /// The axes of the reductions that both this launch and a later one compute.
+    fn recomputed(&self) -> AxisSet {
+        let (graph, own) = (&self.work.graph, reductions_among(&self.work.graph, &self.nodes));
+        let again = reductions_among(graph, &self.later).into_iter().filter(|id| own.contains(id));
+        again.fold(AxisSet::EMPTY, |axes, id| axes | graph.reduction(id).axis_set())
+    }
+
+    fn rest(
+        &self,
+        region: &Region,
+        handed: &[Store],
+        partials: &[(ReductionId, Vec<TensorId>)],
+        copies: &[(TensorId, TensorId)],
+    ) -> Work {
+        let (work, from, mut graph) = (self.work, &self.work.graph, region.graph.without_nodes());
+        let mut known: FxHashMap<NodeId, NodeId> =
+            handed.iter().chain(&self.reread).map(|store| (store.value, graph.read(store.tensor))).collect();
+        for (id, tensors) in partials {
+            let Reduction { monoid, .. } = from.reduction(*id);
+            graph.import(from, monoid.nodes(), &mut known);
+            let axes = region.split.iter().map(|split| split.parts).collect();
+            let finishing = Reduction { axes, elements: Vec::new(), monoid: monoid.clone() }
+                .map_nodes(|node| known[&node]);
+            let elements = tensors.iter().map(|&tensor| graph.read(tensor)).collect();
+            let totals = graph.reduce(Reduction { elements, ..finishing });
+            for &node in &self.later {
+                if let Node::Reduced { reduction, component } = *from.node(node)
+                    && reduction == *id
+                {
+                    known.insert(node, totals[component]);
+                }
+            }
+        }
+        let left: Vec<&Store> = from.stores.iter().filter(|store| !self.stores.contains(store)).collect();
+        graph.import(from, left.iter().map(|store| store.value), &mut known);
+        graph.stores = left.into_iter().map(|store| Store { value: known[&store.value], ..*store }).collect();
+        for &(tensor, stand_in) in copies {
+            let value = graph.read(stand_in);
+            graph.stores.push(Store { tensor, value });
+        }
+
+        let read = self.nodes.iter().filter_map(|&id| from.tensor_of(id));
+        let mut warm: Vec<TensorId> =
+            read.chain(region.graph.stores.iter().map(|store| store.tensor)).collect();
+        // A launch that only finishes a split moves too little to evict anything.
+        warm.extend(work.warm.iter().filter(|_| work.finishing.is_some()));
+        warm.sort();
+        warm.dedup();
+        Work {
+            graph,
+            finishing: region.split.map(|split| split.parts),
+            parts_axes: work
+                .parts_axes
+                .map(|[next, after]| if region.split.is_some() { [after, next] } else { [next, after] }),
+            recomputed: work.recomputed | self.recomputed(),
+            warm,
+        }
+    }
+}
+
+fn axes_of_all(graph: &Graph) -> AxisSet {
+    let of_stores = graph.stores.iter().map(|store| graph.tensors[store.tensor].axes());
+    graph
+        .live_nodes()
+        .into_iter()
+        .map(|id| graph.domain_of(id))
+        .chain(of_stores)
+        .fold(AxisSet::EMPTY, |a, b| a | b)
+}
+
+fn is_costly(graph: &Graph, id: NodeId) -> bool {
+    if !matches!(graph.node(id), Node::Apply(..)) || graph.axes_of(id).is_empty() {
+        return false;
+    }
+    let nodes = graph.expression([id]);
+    let loads = nodes.iter().filter(|&&node| graph.tensor_of(node).is_some());
+    let is_no_larger = loads.clone().any(|&load| graph.axes_of(load) == graph.axes_of(id));
+    is_no_larger && (nodes.len() >= COSTLY_NODES || loads.count() >= COSTLY_LOADS)
+}
+
+/// Whether an output holds its value exactly, in fewer bytes than the loads that it comes from.
+fn is_worth_rereading(graph: &Graph, store: &Store) -> bool {
+    let tensor = &graph.tensors[store.tensor];
+    let is_exact = !tensor.dtype.is_packed()
+        || matches!(graph.node(store.value), Node::Apply(Op::RoundTo(dtype), _) if *dtype == tensor.dtype);
+    let bytes = |id: NodeId| {
+        graph
+            .tensor_of(id)
+            .filter(|_| graph.axes_of(id) == tensor.axes())
+            .map(|it| graph.tensors[it].dtype.bytes())
+    };
+    tensor.role == Role::Output
+        && is_exact
+        && graph.axes_of(store.value) == tensor.axes()
+        && graph.expression([store.value]).into_iter().filter_map(bytes).sum::<u32>() > tensor.dtype.bytes()
+}
+
+/// The axes of the largest load as its memory has them, innermost first.
+fn memory_order(graph: &Graph, setting: &Setting, nodes: &[NodeId]) -> Vec<AxisId> {
+    let variant = &setting.variant;
+    let loads = nodes.iter().filter_map(|&id| {
+        if let Node::Load { tensor, indices } = graph.node(id) { Some((id, *tensor, indices)) } else { None }
+    });
+    let size = |id: NodeId| (variant.hint(&graph.numel(graph.axes_of(id).iter())), graph.axes_of(id).len());
+    let Some((load, tensor, indices)) = loads.max_by_key(|&(id, ..)| size(id)) else { return Vec::new() };
+    let indexing = Indexing::new(graph, &variant.facts, &graph.reachable([load]));
+    let operand = Operand::indexed(graph, variant, &indexing, tensor, indices);
+    let mut steps: Vec<(f64, AxisId)> = operand
+        .axes
+        .iter()
+        .rev()
+        .map(|axis| (operand.step_at(&indexing, &variant.typical, axis), axis))
+        .collect();
+    steps.retain(|&(step, _)| step > 0.0);
+    steps.sort_by(|a, b| a.0.total_cmp(&b.0));
+    steps.into_iter().map(|(_, axis)| axis).collect()
+}

@@ -1,0 +1,124 @@
+//! Picks the work that the next launch must do, and the index spaces that it could be done in.
+
+use rustc_hash::FxHashSet;
+use warpfold_ir::graph::{AxisSet, Graph, NodeId, ReductionId, Store};
+
+use super::{Work, in_place, reductions_among};
+use crate::region::Setting;
+
+/// The frames of later work that the lead is tried inside. Those further off seldom have it as their only input.
+const OTHER_FRAMES: usize = 3;
+
+/// The axes of a launch's outermost reductions. A pointwise launch keeps all its axes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Frame {
+    pub kept: AxisSet,
+    pub folded: AxisSet,
+    pub is_split: bool,
+}
+
+/// Which reductions of other frames a launch takes inside its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    None,
+    /// Those that leave the kept axes free to be spread over blocks.
+    Nested,
+    /// Also those along a kept axis, as a norm's rows are along the kept axis of its weight's gradient.
+    Crossing,
+}
+
+/// The work that every cut does.
+#[derive(Clone, Copy)]
+pub(super) enum Lead {
+    Reduction(ReductionId),
+    Store(Store),
+}
+
+pub(super) struct Frames {
+    pub lead: Lead,
+    pub all: Vec<(Frame, Reach)>,
+}
+
+impl Frame {
+    pub fn of(graph: &Graph, id: ReductionId) -> Frame {
+        Frame { kept: graph.kept_axes(id), folded: graph.reduction(id).axis_set(), is_split: false }
+    }
+
+    fn of_store(graph: &Graph, store: &Store) -> Frame {
+        Frame { kept: graph.tensors[store.tensor].axes(), folded: AxisSet::EMPTY, is_split: false }
+    }
+
+    pub fn axes(self) -> AxisSet {
+        self.kept | self.folded
+    }
+}
+
+impl Frames {
+    pub fn of(work: &Work, setting: &Setting, live: &[NodeId]) -> Frames {
+        let graph = &work.graph;
+        let (mut waiting, mut ready) = (FxHashSet::default(), Vec::new());
+        for &id in live {
+            let waits =
+                work.is_early_read(id) || graph.operands(id).iter().any(|operand| waiting.contains(operand));
+            ready.extend(graph.reduction_of(id).filter(|_| !waits));
+            if waits || graph.reduction_of(id).is_some() {
+                waiting.insert(id);
+            }
+        }
+        let size = |axes: AxisSet| setting.variant.hint(&graph.numel(axes.iter()));
+        let rank = |&id: &ReductionId| {
+            let frame = Frame::of(graph, id);
+            (work.finishes(id), size(frame.axes()), frame.axes().len())
+        };
+        match ready.into_iter().rev().max_by_key(rank) {
+            Some(lead) => Frames::around(work, setting, live, lead),
+            None => {
+                let ready = graph.stores.iter().filter(|store| !waiting.contains(&store.value));
+                let turn = |store: &&Store| {
+                    (in_place::is_copy_back(graph, store), in_place::is_read_by_others(graph, store))
+                };
+                let store = *ready.min_by_key(turn).expect("stores do not wait for each other in a circle");
+                let frame = Frame::of_store(graph, &store);
+                Frames { lead: Lead::Store(store), all: vec![(frame, Reach::Nested), (frame, Reach::None)] }
+            }
+        }
+    }
+
+    fn around(work: &Work, setting: &Setting, live: &[NodeId], lead: ReductionId) -> Frames {
+        let (graph, own) = (&work.graph, Frame::of(&work.graph, lead));
+        let mut dependent = FxHashSet::default();
+        for &id in live {
+            let is_own = graph.reduction_of(id).is_some_and(|it| Frame::of(graph, it) == own);
+            if is_own || graph.operands(id).iter().any(|operand| dependent.contains(operand)) {
+                dependent.insert(id);
+            }
+        }
+        let is_near = |&id: &NodeId| dependent.contains(&id) || graph.domain_of(id) == own.axes();
+        let near: Vec<NodeId> = live.iter().copied().filter(is_near).collect();
+        let of_reductions = reductions_among(graph, &near).into_iter().map(|id| Frame::of(graph, id));
+        let consumers = graph.stores.iter().filter(|store| dependent.contains(&store.value));
+        let of_stores = consumers.map(|store| Frame::of_store(graph, store));
+        let mut frames = vec![own];
+        for frame in of_reductions
+            .chain(of_stores.filter(|frame| !frame.kept.intersects(own.folded) && frame.kept != own.kept))
+        {
+            frames
+                .extend(Some(frame).filter(|frame| frames.len() <= OTHER_FRAMES && !frames.contains(frame)));
+        }
+
+        let mut all = Vec::new();
+        for frame in frames {
+            let split = Frame { is_split: true, ..frame };
+            let can_split = work.parts_axes.is_some()
+                && !frame.folded.is_empty()
+                && !(frame == own && work.finishes(lead));
+            all.extend([(frame, Reach::Nested), (frame, Reach::Crossing)]);
+            // The count of parts follows the batch.
+            if can_split && !setting.options.batch_invariant {
+                all.extend([(split, Reach::Nested), (split, Reach::Crossing)]);
+            }
+        }
+        all.push((own, Reach::None));
+        Frames { lead: Lead::Reduction(lead), all }
+    }
+}

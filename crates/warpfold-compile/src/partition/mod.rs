@@ -1,0 +1,89 @@
+//! Cuts a graph into regions, one a launch.
+//!
+//! The graph's stores are the [`Work`] still to do. A few [`Cut`]s each take a region off its front, and leave the rest
+//! to read that region's results from memory. So the partitions of a program form a tree, which the search walks. No
+//! cut depends on a schedule, and each makes progress, so any graph compiles.
+//!
+//! A split is a rewrite of the graph: the region stores partial states along an axis of parts, and the rest gains an
+//! ordinary reduction over that axis. So the launch that finishes a split needs no code of its own.
+
+mod cut;
+mod frame;
+mod in_place;
+mod selection;
+
+use warpfold_ir::graph::{Axis, AxisId, AxisSet, Graph, NodeId, ReductionId, Role, TensorId};
+
+pub(crate) use cut::Cut;
+use frame::Frames;
+use selection::Selection;
+
+use crate::region::Setting;
+
+/// What is left of a program.
+#[derive(Clone)]
+pub(crate) struct Work {
+    pub graph: Graph,
+    /// The axis of the parts that the last launch left. The next must finish them.
+    finishing: Option<AxisId>,
+    /// The axis that the next split's parts lie along, and the one after that.
+    parts_axes: Option<[AxisId; 2]>,
+    /// The axes of the reductions that a launch has computed, and that were too large to store.
+    recomputed: AxisSet,
+    /// The tensors that the last launches touched.
+    pub warm: Vec<TensorId>,
+}
+
+impl Work {
+    pub fn new(program: &Graph) -> Work {
+        let (mut graph, mut known) = (program.without_nodes(), Default::default());
+        graph.import(program, program.stores.iter().map(|store| store.value), &mut known);
+        graph.stores = program.stores.clone();
+        graph.stores.iter_mut().for_each(|store| store.value = known[&store.value]);
+        let parts_axes = (graph.axes.len() + 2 <= AxisSet::CAPACITY)
+            .then(|| [(); 2].map(|()| graph.axes.push(Axis { name: "parts".into(), length: 1.into() })));
+        Work { graph, finishing: None, parts_axes, recomputed: AxisSet::EMPTY, warm: Vec::new() }
+    }
+
+    /// A measure that every cut lowers, and that is zero once nothing is left.
+    pub fn remaining(&self) -> usize {
+        let graph = &self.graph;
+        let reductions = reductions_among(graph, &graph.live_nodes());
+        let of_reductions = reductions.into_iter().map(|id| if self.finishes(id) { 1 } else { 2 });
+        let of_stores =
+            graph.stores.iter().map(|store| if in_place::is_copy_back(graph, store) { 1 } else { 2 });
+        of_reductions.chain(of_stores).sum()
+    }
+
+    /// The ways to take the next launch off, the likeliest first. Some schedule suits at least one.
+    pub fn cuts(&self, setting: &Setting) -> Vec<Cut> {
+        let live = self.graph.live_nodes();
+        let frames = Frames::of(self, setting, &live);
+        let mut selections: Vec<Selection> = Vec::new();
+        for &(frame, reach) in &frames.all {
+            let selection = Selection::of(self, setting, &live, frames.lead, frame, reach);
+            selections.extend(selection.filter(|new| !selections.contains(new)));
+        }
+        selections.iter().flat_map(|selection| Cut::all(self, setting, selection)).collect()
+    }
+
+    fn finishes(&self, id: ReductionId) -> bool {
+        self.finishing.is_some_and(|parts| self.graph.reduction(id).axes == [parts])
+    }
+
+    /// Whether a node reads scratch memory that is yet to be written.
+    fn is_early_read(&self, id: NodeId) -> bool {
+        let is_pending = |tensor| {
+            self.graph.tensors[tensor].role == Role::Scratch
+                && self.graph.stores.iter().any(|store| store.tensor == tensor)
+        };
+        self.graph.tensor_of(id).is_some_and(is_pending)
+    }
+}
+
+fn reductions_among(graph: &Graph, nodes: &[NodeId]) -> Vec<ReductionId> {
+    let mut reductions: Vec<ReductionId> = nodes.iter().filter_map(|&id| graph.reduction_of(id)).collect();
+    reductions.sort();
+    reductions.dedup();
+    reductions
+}

@@ -1,0 +1,157 @@
+//! Gathers all that one launch in a frame can compute.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use warpfold_ir::graph::{AxisSet, Graph, NodeId, ReductionId, Store};
+
+use super::frame::{Frame, Lead, Reach};
+use super::{Work, reductions_among};
+use crate::region::Setting;
+
+/// Frames lie this many deep inside a launch's own, at most. Each level can repeat the work of those inside it.
+const MAX_DEPTH: u32 = 2;
+/// A store rides along if it has up to this many elements along axes of its own, as the places of a top-k.
+const MAX_OWN_ELEMENTS: i64 = 64;
+
+/// What a launch is for.
+#[derive(Clone, PartialEq)]
+pub(super) struct Selection {
+    /// The axes that its partial reductions are split along.
+    pub split: AxisSet,
+    pub partial: Vec<ReductionId>,
+    /// The results that it must compute, whether or not a store of its own needs them.
+    pub results: Vec<NodeId>,
+    /// Those that it must make, and those that it may.
+    pub lead_store: Option<Store>,
+    pub riders: Vec<Store>,
+}
+
+impl Selection {
+    /// `None` where the frame cannot take the lead, or has nothing of its own to do.
+    pub fn of(
+        work: &Work,
+        setting: &Setting,
+        live: &[NodeId],
+        lead: Lead,
+        frame: Frame,
+        reach: Reach,
+    ) -> Option<Selection> {
+        let graph = &work.graph;
+        let is_nonempty =
+            |axes: AxisSet| setting.variant.facts.prove_le(&1.into(), &graph.numel(axes.iter())).is_proved();
+        let (mut depths, mut partial): (FxHashMap<NodeId, u32>, _) = (FxHashMap::default(), Vec::new());
+        let in_order =
+            |id: ReductionId| Some(graph.reduction(id)).filter(|it| !it.monoid.commutes).map(|it| &it.axes);
+        let mut order = if let Lead::Reduction(lead) = lead { in_order(lead) } else { None };
+        for &id in live.iter().filter(|&&id| !work.is_early_read(id)) {
+            let deepest =
+                graph.operands(id).iter().try_fold(0, |depth, it| Some(depth.max(*depths.get(it)?)));
+            let (Some(depth), Some(reduction)) = (deepest, graph.reduction_of(id)) else {
+                depths.extend(deepest.map(|depth| (id, depth)));
+                continue;
+            };
+            let inner = Frame::of(graph, reduction);
+            // A launch takes its own axes in one order.
+            if let Some(axes) = in_order(reduction).filter(|_| inner.folded == frame.folded)
+                && *order.get_or_insert(axes) != axes
+                && order.is_some_and(|it| it.iter().copied().collect::<AxisSet>() == frame.folded)
+            {
+                continue;
+            }
+            if frame.is_split
+                && inner.folded == frame.folded
+                && frame.kept.includes(inner.kept)
+                && !work.finishes(reduction)
+            {
+                let suits = reach != Reach::None && is_nonempty(frame.kept - inner.kept);
+                partial.extend(
+                    Some(reduction).filter(|it| (suits || inner.kept == frame.kept) && !partial.contains(it)),
+                );
+            } else if inner == frame {
+                depths.insert(id, depth);
+            } else if can_nest(frame, inner, reach) {
+                let depth = depth.max(nesting(graph, &depths, reduction));
+                depths.extend((depth <= MAX_DEPTH).then_some((id, depth)));
+            }
+        }
+
+        let lead_frame = if let Lead::Reduction(lead) = lead { Some(Frame::of(graph, lead)) } else { None };
+        let is_wanted = |id: ReductionId| {
+            work.finishes(id) || [Some(frame), lead_frame].contains(&Some(Frame::of(graph, id)))
+        };
+        let is_result =
+            |id: &NodeId| depths.contains_key(id) && graph.reduction_of(*id).is_some_and(is_wanted);
+        let results: Vec<NodeId> = live.iter().copied().filter(is_result).collect();
+        let done = [reductions_among(graph, &results), partial.clone()].concat();
+        let is_due =
+            |&id: &ReductionId| work.finishes(id) || matches!(lead, Lead::Reduction(lead) if lead == id);
+        if !reductions_among(graph, live).into_iter().filter(is_due).all(|id| done.contains(&id)) {
+            return None;
+        }
+
+        let inside = graph.reachable(
+            results.iter().copied().chain(partial.iter().flat_map(|&id| graph.reduction(id).nodes())),
+        );
+        let inside: FxHashSet<ReductionId> = reductions_among(graph, &inside).into_iter().collect();
+        let lead_store = if let Lead::Store(store) = lead { Some(store) } else { None };
+        let rides = |store: &&Store| {
+            let axes = graph.tensors[store.tensor].axes();
+            let needed = reductions_among(graph, &graph.reachable([store.value]));
+            let own = graph.numel((axes - frame.axes()).iter()).as_constant();
+            let suits = if axes == frame.axes() {
+                reach != Reach::None
+            } else {
+                let is_small = axes == frame.kept
+                    || (reach != Reach::None && own.is_some_and(|own| own <= MAX_OWN_ELEMENTS));
+                is_small
+                    && needed.iter().any(|id| inside.contains(id))
+                    && (frame.axes().includes(axes) || !axes.intersects(frame.folded))
+            };
+            // A reduction that lacks a kept axis would be repeated in every block.
+            let is_done_once =
+                |&id: &ReductionId| inside.contains(&id) || Frame::of(graph, id).axes().includes(frame.kept);
+            suits && (frame.folded.is_empty() || needed.iter().all(is_done_once))
+        };
+        let others = graph
+            .stores
+            .iter()
+            .filter(|&&store| Some(store) != lead_store && depths.contains_key(&store.value));
+        let riders: Vec<Store> = others.filter(rides).copied().collect();
+
+        let has_own_work = match frame.folded.is_empty() {
+            true => {
+                lead_store.is_some()
+                    || riders.iter().any(|store| graph.tensors[store.tensor].axes() == frame.kept)
+            }
+            false => {
+                done.iter().any(|&id| Frame { is_split: frame.is_split, ..Frame::of(graph, id) } == frame)
+            }
+        };
+        let split = if frame.is_split { frame.folded } else { AxisSet::EMPTY };
+        (has_own_work && frame.is_split != partial.is_empty()).then_some(Selection {
+            split,
+            partial,
+            results,
+            lead_store,
+            riders,
+        })
+    }
+}
+
+/// Whether a block can compute a reduction of the frame `inner` by itself, and blocks still have work to share out.
+fn can_nest(frame: Frame, inner: Frame, reach: Reach) -> bool {
+    let leaves_split = !frame.is_split || !inner.folded.includes(frame.folded);
+    match reach {
+        Reach::None => false,
+        Reach::Nested => leaves_split && !inner.folded.intersects(frame.kept),
+        Reach::Crossing => leaves_split && !frame.folded.is_empty(),
+    }
+}
+
+/// One more than the depth of the reductions of other frames in a reduction's elements.
+fn nesting(graph: &Graph, depths: &FxHashMap<NodeId, u32>, id: ReductionId) -> u32 {
+    let beneath = graph.expression(graph.reduction(id).elements.iter().copied());
+    let is_other = |node: &&NodeId| {
+        graph.reduction_of(**node).is_some_and(|it| Frame::of(graph, it) != Frame::of(graph, id))
+    };
+    1 + beneath.iter().filter(is_other).map(|node| depths[node]).max().unwrap_or(0)
+}

@@ -1,0 +1,204 @@
+//! Finds the plan that the cost model thinks the quickest: a partition, and a schedule for each of its regions.
+//!
+//! The cuts of the work that is left lead from the whole program to nothing. The search keeps the cheapest way to each
+//! amount of work left, and schedules a cut only if its memory traffic alone does not rule it out.
+
+mod descent;
+mod junction;
+mod version1;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use warpfold_ir::graph::{Graph, Role, TensorId};
+
+pub(crate) use junction::Junction;
+pub use version1::Version1;
+
+use crate::cost::{Model, Rates};
+use crate::partition::{Cut, Work};
+use crate::region::Setting;
+use crate::space::{Geometry, Mapping, Schedule};
+use descent::Effort;
+
+/// Scratch memory beyond the program's own tensors and this much counts as so many times its traffic.
+const FREE_SCRATCH_BYTES: f64 = (64 << 20) as f64;
+const SCRATCH_PENALTY: f64 = 10.0;
+
+pub(crate) struct Search {
+    pub setting: Rc<Setting>,
+    pub rates: Rates,
+    /// What a microsecond at each sample counts for: more where the whole program takes less.
+    weights: Vec<f64>,
+}
+
+/// One launch of a plan.
+#[derive(Clone)]
+pub(crate) struct Step {
+    pub junction: Rc<Junction>,
+    /// Which of its cuts.
+    pub cut: usize,
+    pub model: Rc<Model>,
+    pub mapping: Mapping,
+    pub is_given: bool,
+}
+
+/// A way to some work left.
+struct Path {
+    steps: Vec<Step>,
+    work: Work,
+    cost: f64,
+    /// With the least that the work left can cost.
+    outlook: f64,
+}
+
+impl Step {
+    /// The work that is left after it.
+    pub fn rest(&self) -> Work {
+        let (problem, schedule) = (&self.model.problem, &self.mapping.schedule);
+        self.junction.cuts[self.cut].rest(&Geometry::of_call(problem, schedule).parts(problem, schedule))
+    }
+}
+
+impl Search {
+    pub fn new(setting: Setting, rates: Rates, program: &Graph) -> Search {
+        let mut search = Search { setting: Rc::new(setting), rates, weights: Vec::new() };
+        search.weights =
+            search.floors(program, &[]).map(|floor| 1.0 / floor.max(f64::MIN_POSITIVE)).collect();
+        search
+    }
+
+    /// An entry of `choices` sets the launch at its position, and the search picks the rest. An error names a launch,
+    /// and the rule that its choice breaks. It may stop after `launches`.
+    pub fn plan(
+        &self,
+        mut work: Work,
+        choices: &[Option<Schedule>],
+        launches: usize,
+    ) -> Result<Vec<Step>, (usize, String)> {
+        let mut steps: Vec<Step> = Vec::new();
+        while work.remaining() > 0 && steps.len() < launches {
+            let later = choices.get(steps.len()..).unwrap_or_default();
+            match later.first() {
+                Some(Some(schedule)) => steps.push(
+                    Junction::new(self, &work).follow(schedule).map_err(|reason| (steps.len(), reason))?,
+                ),
+                _ => steps.extend(
+                    self.cheapest(work)
+                        .0
+                        .into_iter()
+                        .take(later.iter().position(Option::is_some).unwrap_or(usize::MAX)),
+                ),
+            }
+            work = steps.last().expect("there was work").rest();
+        }
+        Ok(steps)
+    }
+
+    fn cheapest(&self, work: Work) -> (Vec<Step>, f64) {
+        let mut paths =
+            BTreeMap::from([(work.remaining(), Path { steps: Vec::new(), work, cost: 0.0, outlook: 0.0 })]);
+        loop {
+            let (remaining, path) = paths.pop_last().expect("some schedule suits some cut");
+            if remaining == 0 {
+                return (path.steps, path.cost);
+            }
+            if paths.values().any(|further| further.outlook <= path.outlook) {
+                continue;
+            }
+            let junction = Junction::new(self, &path.work);
+            let bounds = |(number, cut): (usize, &Cut)| {
+                (number, self.floor(&cut.region.graph, &cut.region.warm), self.beyond(cut))
+            };
+            let mut cuts: Vec<(usize, f64, f64)> = junction.cuts.iter().enumerate().map(bounds).collect();
+            cuts.sort_by(|a, b| (a.1 + a.2).total_cmp(&(b.1 + b.2)));
+            for (cut, floor, beyond) in cuts {
+                let left = junction.cuts[cut].unbound_rest().remaining();
+                let to_beat = paths.range(..=left).map(|(_, it)| it.outlook).fold(f64::INFINITY, f64::min)
+                    - path.cost
+                    - beyond;
+                let found = (floor < to_beat)
+                    .then(|| descent::explore(self, junction.models(cut), Effort::Quick, to_beat));
+                let Some(best) =
+                    found.and_then(|all| all.into_iter().next()).filter(|best| best.cost < to_beat)
+                else {
+                    continue;
+                };
+                let step = junction.step(cut, &best);
+                let (work, cost) =
+                    (step.rest(), path.cost + best.cost + self.scratch_penalty(&junction.cuts[cut]));
+                paths.insert(
+                    left,
+                    Path {
+                        steps: [&path.steps[..], &[step]].concat(),
+                        work,
+                        cost,
+                        outlook: path.cost + best.cost + beyond,
+                    },
+                );
+            }
+        }
+    }
+
+    /// The least that a cut adds to the cost of its own launch.
+    fn beyond(&self, cut: &Cut) -> f64 {
+        let rest = cut.unbound_rest();
+        self.scratch_penalty(cut)
+            + if rest.remaining() > 0 { self.floor(&rest.graph, &rest.warm) } else { 0.0 }
+    }
+
+    fn scratch_penalty(&self, cut: &Cut) -> f64 {
+        let graph = &cut.region.graph;
+        let excess = |values: &Vec<i64>| {
+            let total = |tensors: &mut dyn Iterator<Item = TensorId>| {
+                tensors.map(|id| tensor_bytes(graph, id, values)).sum::<f64>()
+            };
+            let is_scratch = |id: &TensorId| graph.tensors[*id].role == Role::Scratch;
+            let stored = total(&mut graph.stores.iter().map(|store| store.tensor).filter(is_scratch));
+            if stored <= FREE_SCRATCH_BYTES {
+                return 0.0;
+            }
+            (stored - total(&mut graph.tensors.keys().filter(|id| !is_scratch(id))) - FREE_SCRATCH_BYTES)
+                .max(0.0)
+        };
+        let each =
+            self.setting.variant.samples.iter().map(|values| {
+                self.rates.dram_microseconds(0.0, excess(values), self.setting.target.sm_count)
+            });
+        SCRATCH_PENALTY * self.weighted(each)
+    }
+
+    fn floor(&self, graph: &Graph, warm: &[TensorId]) -> f64 {
+        self.weighted(self.floors(graph, warm))
+    }
+
+    /// At each sample, the time to read what a graph loads and write what it stores.
+    fn floors(&self, graph: &Graph, warm: &[TensorId]) -> impl Iterator<Item = f64> {
+        let mut loads: BTreeMap<TensorId, _> = BTreeMap::new();
+        graph.live_nodes().into_iter().for_each(|id| {
+            loads.extend(graph.tensor_of(id).map(|tensor| (tensor, graph.numel(graph.axes_of(id).iter()))))
+        });
+        self.setting.variant.samples.iter().map(move |values| {
+            let (mut cold, mut cached) = (0.0, 0.0);
+            for (&id, elements) in &loads {
+                let bytes = elements.evaluate(values).unwrap_or(0) as f64
+                    * f64::from(graph.tensors[id].dtype.bytes());
+                *(if warm.contains(&id) { &mut cached } else { &mut cold }) +=
+                    bytes.min(tensor_bytes(graph, id, values));
+            }
+            let written = graph.stores.iter().map(|store| tensor_bytes(graph, store.tensor, values)).sum();
+            self.rates.least_microseconds(cold, cached, written, self.setting.target.sm_count)
+        })
+    }
+
+    fn weighted(&self, times: impl Iterator<Item = f64>) -> f64 {
+        times.zip(&self.weights).map(|(time, weight)| time * weight).sum()
+    }
+}
+
+/// Nothing, for parts that are yet to be counted.
+fn tensor_bytes(graph: &Graph, id: TensorId, values: &[i64]) -> f64 {
+    let tensor = &graph.tensors[id];
+    tensor.dims.iter().map(|dim| dim.length.evaluate(values).unwrap_or(0) as f64).product::<f64>()
+        * f64::from(tensor.dtype.bytes())
+}

@@ -1,0 +1,124 @@
+//! The order of combining where it must not be left to the search.
+//!
+//! In the batch-invariant mode a row's bits depend on the program and its own length alone. And a reduction that two
+//! launches each compute must give both the same bits. The tile of such a dim is a function of the reduction.
+
+use warpfold_ir::graph::{Graph, Node, NodeId, ReductionId};
+
+use super::access::power_in;
+use super::{Count, Cover, Dim, Exchange, MAX_PERSISTENT_RBLOCK, Mapping, Problem, Tile};
+use crate::options::Force;
+
+/// One thread unrolls a reduction of up to this many elements.
+const SERIAL_UNROLLED: i64 = 64;
+/// A reduction for each pair of rows is left to one thread up to this length.
+const SERIAL_PAIRS: i64 = 256;
+/// The elements that a thread holds of a row, and the lanes that read a whole line.
+const HELD_ELEMENTS: i64 = 32;
+const LINE_LANES: i64 = 8;
+/// The lanes along a looped row, and the bytes of each block's share of it.
+const ROW_LANES: u32 = 256;
+const SHARE_BYTES: i64 = 32 << 10;
+/// The lanes down a looped column, and the elements of each block's share of it.
+const COLUMN_LANES: u32 = 8;
+const COLUMN_SHARE: i64 = 4096;
+
+pub(super) struct FixedOrder {
+    pub dim: usize,
+    pub tile: Tile,
+    /// Whether its lanes are neighbours. Otherwise they may lie anywhere, and so never shuffle.
+    pub is_innermost: bool,
+}
+
+impl FixedOrder {
+    /// `None` where the problem's form cannot keep the orders.
+    pub fn all(problem: &Problem) -> Option<Vec<FixedOrder>> {
+        let (analysis, options) = (&problem.analysis, problem.setting().options);
+        let mut all: Vec<FixedOrder> = Vec::new();
+        let originals = problem.graph().live_nodes();
+        for id in originals.iter().filter_map(|&node| problem.graph().reduction_of(node)) {
+            let (reducing, axes) = (&analysis.reductions[&id], problem.graph().reduction(id).axis_set());
+            let is_serial = analysis.region.serial.intersects(axes) && options.force.is_none();
+
+            let dims = problem.dims_of(axes);
+            if !(is_serial || options.batch_invariant) || dims.is_empty() {
+                continue;
+            }
+            let order =
+                FixedOrder::of(problem, id, dims.iter().next().filter(|_| dims.len() == 1)?, is_serial);
+            (!reducing.has_steps() || problem.in_steps == (order.tile.cover == Cover::Whole)).then_some(())?;
+            all.extend(Some(order).filter(|order| all.iter().all(|known| known.dim != order.dim)));
+        }
+        Some(all)
+    }
+
+    fn of(problem: &Problem, id: ReductionId, dim: usize, is_serial: bool) -> FixedOrder {
+        let (graph, it, force) = (problem.graph(), &problem.dims[dim], problem.setting().options.force);
+        let mut loads = graph.reachable(graph.reduction(id).elements.iter().copied());
+        loads.retain(|&node| graph.tensor_of(node).is_some());
+        let is_of_pairs = !loads.iter().any(|&load| graph.axes_of(load).includes(graph.kept_axes(id)));
+        loads.retain(|&load| problem.dims_of_node(load).contains(dim));
+        let widest = loads.iter().copied().max_by_key(|&load| graph.axes_of(load).len());
+        let bytes = widest
+            .and_then(|load| graph.tensor_of(load))
+            .map_or(4, |tensor| graph.tensors[tensor].dtype.bytes());
+        let is_innermost = widest.is_none_or(|load| is_last_in(graph, load, it));
+        let vector =
+            if is_innermost { power_in(it.multiple as u32).min(Graph::PHASE_BYTES / bytes) } else { 1 };
+
+        let whole = |lanes: i64| {
+            let lanes = (lanes.max(1) as u32).next_power_of_two();
+            Tile {
+                lanes,
+                vector,
+                repeat: it.most.ceil_over(&(lanes * vector).into()).max(1) as u32,
+                cover: Cover::Whole,
+                cluster: 1,
+                label: it.label,
+            }
+        };
+        let looped = |lanes: u32, repeat: u32, blocks: i64| {
+            let cluster =
+                (blocks.clamp(1, problem.setting().target.max_cluster.into()) as u32).next_power_of_two();
+            Tile { lanes, vector, repeat, cover: Cover::Loop, cluster, label: it.label }
+        };
+        let holds = |most: i64| force.map_or(it.most <= most, |force| force == Force::Persistent);
+        let tile = match () {
+            _ if is_serial || (is_of_pairs && it.most <= SERIAL_PAIRS) => {
+                if holds(SERIAL_UNROLLED) {
+                    whole(1)
+                } else {
+                    looped(1, 1, 1)
+                }
+            }
+            _ if is_innermost && holds(MAX_PERSISTENT_RBLOCK.into()) => {
+                whole(it.most.ceil_over(&HELD_ELEMENTS).max(LINE_LANES.min(it.most / i64::from(vector))))
+            }
+            _ if is_innermost => looped(
+                ROW_LANES,
+                (16 / vector).clamp(2, 8),
+                it.most.times(&bytes.into()).ceil_over(&SHARE_BYTES),
+            ),
+            _ if holds(HELD_ELEMENTS) => whole(it.most.ceil_over(&HELD_ELEMENTS)),
+            _ => looped(COLUMN_LANES, 4, it.most.ceil_over(&COLUMN_SHARE).min(COLUMN_LANES.into())),
+        };
+
+        FixedOrder { dim, tile, is_innermost: is_innermost || tile.lanes > COLUMN_LANES }
+    }
+
+    pub fn is_kept_by(&self, problem: &Problem, mapping: &Mapping) -> bool {
+        let (schedule, digit) = (&mapping.schedule, mapping.digit(self.dim));
+        let has_place = digit.stride == 1 || !self.is_innermost;
+        let is_plain = !schedule.has_tail && problem.peeled_dim(schedule) != Some(self.dim);
+        schedule.tiles[self.dim] == self.tile
+            && has_place
+            && is_plain
+            && (digit.count == 1 || schedule.exchange == Exchange::Direct)
+    }
+}
+
+/// Whether a dim comes last in a load, as the program declares it.
+fn is_last_in(graph: &Graph, load: NodeId, dim: &Dim) -> bool {
+    let Node::Load { indices, .. } = graph.node(load) else { return true };
+    indices.last().is_none_or(|&index| dim.axes.iter().any(|&axis| graph.axes_of(index).contains(axis)))
+}

@@ -1,0 +1,35 @@
+//! The legal schedules of a region. Nothing here knows which is best.
+//!
+//! A [`Problem`] groups a region's axes into dims. A [`Schedule`] gives each dim a tile, and says how blocks and loops
+//! cover it. [`Problem::map`] is the one judge of a schedule, and what it works out on the way, the [`Mapping`], is what
+//! the cost model prices and the tile builder follows. The space itself is the `seeds` and all that `steps` reach from
+//! them, for the search, the tuner and the fuzzer alike.
+
+mod access;
+mod dims;
+mod fixed_order;
+mod geometry;
+mod grouping;
+mod legality;
+mod nest;
+mod problem;
+mod rblock;
+mod schedule;
+mod seeds;
+mod steps;
+mod team;
+mod text;
+mod window;
+
+pub(crate) use access::{Access, Width};
+pub(crate) use dims::{Dim, Dims, MAX_DIMS, PerDim};
+pub(crate) use geometry::{Count, Geometry, MAX_CHAIN};
+pub(crate) use legality::{MAX_BUFFERS, Mapping};
+pub(crate) use nest::{Loop, Nest, Round, Scope};
+pub(crate) use problem::{Fold, Problem};
+pub(crate) use rblock::{MAX_PERSISTENT_RBLOCK, RowBound};
+pub use schedule::Schedule;
+pub(crate) use schedule::{AHEAD_BYTES, Cover, Exchange, Prefetch, Staging, Tile};
+pub(crate) use team::{Digit, Team};
+pub use text::ParseScheduleError;
+pub(crate) use window::{Extent, Window};

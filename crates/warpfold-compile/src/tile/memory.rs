@@ -1,0 +1,60 @@
+//! Lays out a block's shared memory: a cluster's mailboxes, then the exchanges, then the windows.
+
+use warpfold_ir::kernel::MAILBOX_BYTES;
+use warpfold_size::Size;
+
+use super::{Job, Op, Program, Room, each_op};
+use crate::space::{Dims, Extent, Team, Window};
+
+pub(super) fn allocate(program: &mut Program) {
+    let (problem, mapping, shapes) = (program.problem, program.mapping, &program.shapes);
+    let (mut at, mut mailbox) = (0, 0);
+    each_op(&mut program.body, Dims::NONE, &mut |op, open| {
+        let Op::Exchange { fold, jobs, room } = op else { return };
+        let words = jobs
+            .iter()
+            .flat_map(|job: &Job| &job.inputs)
+            .map(|&value| shapes[value].ty.bits().div_ceil(32))
+            .sum();
+        let (team, turns) = (Team::of(mapping, *fold), open.iter().next().filter(|_| open.len() == 1));
+        *room = Room { at, bytes: team.exchange_bytes(mapping.schedule.exchange, words), mailbox, turns };
+        let sets = 1 + u32::from(turns.is_some());
+        at += room.bytes * i64::from(sets);
+        mailbox += if team.blocks > 1 { sets } else { 0 };
+    });
+    each_op(&mut program.body, Dims::NONE, &mut |op, _| {
+        if let Op::Exchange { room, .. } = op {
+            room.at += i64::from(mailbox * MAILBOX_BYTES);
+        }
+    });
+    program.mailboxes = mailbox;
+
+    let mut end = Size::from(mapping.exchange_bytes);
+    for window in &mapping.windows {
+        program
+            .windows_at
+            .push(window.twin.map_or_else(|| end.clone(), |load| program.windows_at[load].clone()));
+        if window.twin.is_none() {
+            end = end
+                + program.extent(window).elements
+                    * i64::from(problem.accesses[window.access].element_bytes * window.buffers);
+        }
+    }
+    program.shared_bytes = problem.analysis.indexing.facts.simplify(&end);
+}
+
+impl Program<'_> {
+    pub fn extent(&self, window: &Window) -> Extent<Size> {
+        let (access, grain) = (&self.problem.accesses[window.access], i64::from(window.start_grain));
+        let excess = |dim: usize| {
+            access.strides[dim]
+                .as_ref()
+                .expect("it is boxed")
+                .modulo(i64::from(access.widest()))
+                .floor_div(grain)
+                * grain
+        };
+        let window = window.twin.map_or(window, |load| &self.mapping.windows[load]);
+        window.extent(self.problem, self.mapping, &self.geometry, excess)
+    }
+}

@@ -1,0 +1,218 @@
+//! Tile IR: what one block does, in values that each hold a whole tile.
+//!
+//! A value has a type and some dims. The mapping gives each dim its digits over element, repeat, lane and block, and
+//! those are the layout of every value that has the dim. A value is the same in all the threads that differ only along
+//! dims that it lacks. `build` follows the nest, and the passes then add the copies, the waits and the shared memory.
+
+mod build;
+mod copies;
+mod memory;
+mod overlap;
+mod print;
+mod verify;
+mod waits;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+use warpfold_ir::graph::{NodeId, ReductionId};
+use warpfold_ir::scalar::Type;
+use warpfold_ir::target::Target;
+use warpfold_size::Size;
+
+use crate::space::{Dims, Fold, Geometry, Mapping, Problem, Window};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Value(u32);
+entity_impl!(Value, "t");
+
+pub(crate) type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Shape {
+    pub ty: Type,
+    pub dims: Dims,
+    /// For a reduction's state, how far it has been combined.
+    pub level: Level,
+}
+
+/// Who has the same state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Thread,
+    Warp,
+    /// The whole block, or cluster. So has any value that is no state.
+    Team,
+}
+
+pub(crate) struct Program<'a> {
+    pub problem: &'a Problem,
+    pub mapping: &'a Mapping,
+    pub geometry: Geometry<Size>,
+    pub shapes: PrimaryMap<Value, Shape>,
+    pub body: Vec<Op>,
+    /// Whether there may be more tiles than a grid has blocks, so that each block runs the body for several.
+    pub revisits: bool,
+    /// Where each of the mapping's windows starts in shared memory.
+    pub windows_at: Vec<Size>,
+    pub mailboxes: u32,
+    pub shared_bytes: Size,
+}
+
+/// A monoid applied to some values, one for each component.
+pub(crate) struct Job {
+    pub reduction: ReductionId,
+    /// The values of the nodes that the monoid captures.
+    pub captured: Values,
+    pub inputs: Values,
+    pub outputs: Values,
+}
+
+/// Where an exchange goes in shared memory.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Room {
+    pub at: i64,
+    pub bytes: i64,
+    pub mailbox: u32,
+    /// If set, it has two sets of memory and mailboxes, and the trips along this dim use them in turn.
+    pub turns: Option<usize>,
+}
+
+/// Which trip of its loop a window is copied for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Trip {
+    Number(u32),
+    /// This many after the current one.
+    Ahead(u32),
+}
+
+/// Which part of a block's share a loop covers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Range {
+    All,
+    /// The trips that need no masks, and then the one that is left.
+    Whole,
+    Tail,
+    /// The ends of a peeled row, in one trip.
+    Edges,
+}
+
+pub(crate) struct Loop {
+    pub dim: usize,
+    pub range: Range,
+    /// Whether all the block's threads make the same trips.
+    pub is_uniform: bool,
+    pub body: Vec<Op>,
+    /// Each combines the states that the trips find.
+    pub carried: Vec<Job>,
+}
+
+pub(crate) enum Op {
+    /// A node of the graph, at each element.
+    Map {
+        value: Value,
+        node: NodeId,
+        operands: Values,
+    },
+    /// `indices` are the operand's checked ones.
+    Load {
+        value: Value,
+        access: usize,
+        indices: Values,
+        window: Option<usize>,
+    },
+    Store {
+        value: Value,
+        access: usize,
+        window: Option<usize>,
+    },
+    /// Combines elements within each thread, or states within each warp.
+    Fold {
+        level: Level,
+        fold: Fold,
+        jobs: Vec<Job>,
+    },
+    /// Combines states between warps, and between a cluster's blocks.
+    Exchange {
+        fold: Fold,
+        jobs: Vec<Job>,
+        room: Room,
+    },
+    /// Combines a job's states with later ones.
+    Combine {
+        job: Job,
+        later: Values,
+    },
+    Loop(Loop),
+    /// Starts copying a window in.
+    Stage {
+        window: usize,
+        trip: Trip,
+    },
+    /// Closes a group of copies, and waits until no more than so many groups are under way.
+    Commit,
+    Await(u32),
+    /// Copies a window out.
+    Unstage(usize),
+    /// Asks L2 for a box of an operand, that of the block so many clusters later.
+    Prefetch {
+        window: Window,
+        trip: Trip,
+        later: u32,
+    },
+    Barrier,
+    /// A barrier for the whole cluster, if there is one.
+    Fence,
+    /// Waits until all the cluster's blocks have started, and so can be written to.
+    AwaitCluster,
+    /// Waits for the launch before, and lets the next one start.
+    AwaitPrevious,
+    AdmitNext,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(problem: &'a Problem, mapping: &'a Mapping) -> Program<'a> {
+        let geometry = Geometry::of_call(problem, &mapping.schedule);
+        let fits_grid =
+            problem.analysis.indexing.facts.interval(&geometry.all_blocks()).within(0, Target::MAX_BLOCKS);
+        let (shapes, body) = build::build(problem, mapping);
+        let mut program = Program {
+            problem,
+            mapping,
+            geometry,
+            shapes,
+            body,
+            // Clusters would fill a grid only at terabytes a call, which is refused as past a limit.
+            revisits: mapping.cluster == 1 && !fits_grid,
+            windows_at: Vec::new(),
+            mailboxes: 0,
+            shared_bytes: 0.into(),
+        };
+        copies::insert(&mut program);
+        overlap::insert(&mut program);
+        waits::insert(&mut program);
+        memory::allocate(&mut program);
+        program
+    }
+}
+
+impl Op {
+    /// Whether it, or any op inside it, passes a test.
+    fn any(&self, test: &dyn Fn(&Op) -> bool) -> bool {
+        test(self) || matches!(self, Op::Loop(it) if it.body.iter().any(|op| op.any(test)))
+    }
+}
+
+/// Visits each op, a loop before its body, with the dims of the loops around it.
+fn each_op(body: &mut [Op], open: Dims, visit: &mut impl FnMut(&mut Op, Dims)) {
+    for op in body {
+        visit(op, open);
+        if let Op::Loop(it) = op {
+            each_op(&mut it.body, open | Dims::of(it.dim), visit);
+        }
+    }
+}
+
+/// The count of ops at the start of a body that only load, with the maths of their indices.
+fn leading_loads(body: &[Op]) -> usize {
+    body.iter().take_while(|op| matches!(op, Op::Load { window: None, .. })).count()
+}
