@@ -82,7 +82,7 @@ fn offsets_past_32_bits_under_every_kind() {
             );
             let blocks = plan.launches[0].dispatch.blocks.evaluate(&values).unwrap();
             if plan.launches.len() == 1
-                && !schedules::is(&schedule, "resident")
+                && schedules::is(&schedule, "!resident !backwards")
                 && blocks < Target::MAX_BLOCKS - 16
             {
                 last_y.write(&vec![0u8; width]).unwrap();

@@ -69,7 +69,7 @@ fn a_monoid_that_does_not_commute_keeps_its_order_across_runs() {
         let x = k.input("x", I32, [pixels, groups, members]);
         k.output("y", I32, [pixels, groups, members], x + polynomial_hash(x, &[pixels, members]));
     });
-    check(case.covers(COPIES).sample(6));
+    check(case.covers(&["loop loads", "whole cluster loads"]).sample(6));
 }
 
 #[test]

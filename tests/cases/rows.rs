@@ -92,7 +92,7 @@ fn misaligned_bases() {
     check_all(cases.map(|(dtype, x, w, y)| {
         let case =
             centred(dtype, [4, 160], x % 2 == 0).layout("x", at(x)).layout("w", at(w)).layout("y", at(y));
-        case.covers(&["whole !cluster peeled", "loop loads peeled", "loop peeled", "whole loads"]).sample(10)
+        case.covers(&["whole !cluster peeled", "loop loads", "loop peeled", "whole loads"]).sample(10)
     }));
 }
 

@@ -173,7 +173,7 @@ fn sweep_tries_candidates_and_listed_schedules() {
 
     let rows = sweep("--schedules suite.tsv --top 0");
     assert!(rows[1][1].contains("not legal"), "{rows:?}");
-    assert_eq!(rows[2], ["2", "", "a1=32x1x1:loop a0=1x1x1:grid"]);
+    assert_eq!(rows[2], ["2", "", "a1=32x1x1:loop a0=1x1x1:grid early"]);
 }
 
 #[test]

@@ -206,13 +206,13 @@ impl Compiler {
 
     /// The schedules nearest to those of a version 1 tuning file. `None` if no kernel could have had one of them.
     pub fn migrate(&self, key: &VariantKey, old: &[Option<Version1>]) -> Option<Vec<Option<Schedule>>> {
-        let mut choices = Vec::new();
+        let (mut choices, is_alone) = (Vec::new(), old.len() == 1);
         for old in old {
             let Some(Ways { search, junction }) = self.launch(key, &choices, choices.len()).ok()? else {
                 break;
             };
             choices.push(match old {
-                Some(old) => Some(old.nearest(&search, &junction)?),
+                Some(old) => Some(old.nearest(&search, &junction, is_alone)?),
                 None => None,
             });
         }
@@ -252,6 +252,11 @@ impl Ways {
     /// Any legal schedule, with few more than `elements` of a value to a thread. `pick` gives a number below its argument.
     pub fn draw(&self, elements: u32, pick: &mut dyn FnMut(usize) -> usize) -> Option<Schedule> {
         self.junction.draw(elements, pick)
+    }
+
+    /// The legal schedules one step from a schedule, those that the model thinks the quickest first.
+    pub fn neighbours(&self, schedule: &Schedule) -> Vec<Schedule> {
+        self.junction.neighbours(&self.search, schedule)
     }
 }
 

@@ -221,7 +221,8 @@ impl Kernel {
 
     /// The cache's key for something about a variant. It covers all that shapes the variant's code.
     pub(crate) fn digest(&self, key: &VariantKey, about: impl serde::Serialize) -> Digest {
-        let tools = (env!("WARPFOLD_SOURCE_HASH"), self.backend.toolchain(), self.compiler.rates());
+        let tools =
+            (env!("WARPFOLD_SOURCE_HASH"), self.backend.toolchain(), self.compiler.rates().to_string());
         Digest::of(&(tools, self.backend.target(), self.signature.graph(), self.settings.options, key, about))
     }
 

@@ -86,14 +86,15 @@ impl Fit {
                 let [sizes, _, time, _, plan] = &entry.rest[..] else {
                     anyhow::bail!("{}: it is not a sweep's row", row())
                 };
+                if time.is_empty() {
+                    continue;
+                }
                 let declared = Declared::ALL
                     .into_iter()
                     .find(|it| it.to_string().eq_ignore_ascii_case(sizes))
                     .context("no sizes")
                     .with_context(row)?;
-                if time.is_empty() {
-                    continue;
-                }
+
                 let timed = (
                     plan.clone(),
                     time.parse()

@@ -13,11 +13,13 @@ pub struct Method {
     pub calls: usize,
     /// The figure is the median of this many replays, after one that is left out.
     pub replays: usize,
+    /// Whether a call runs just before each replay. That hides the graph's own start, which would weigh on a few calls.
+    pub is_primed: bool,
 }
 
 impl Method {
     /// The peers'.
-    pub const STANDARD: Method = Method { calls: 16, replays: 11 };
+    pub const STANDARD: Method = Method { calls: 16, replays: 11, is_primed: false };
 }
 
 /// All that calling a kernel takes.
@@ -44,7 +46,12 @@ impl Rig<'_> {
     pub fn time(&self, method: Method) -> Result<f64> {
         let calls = method.calls.next_multiple_of(self.buffers.set_count());
         let graph = self.stream.capture(|| (0..calls).try_for_each(|turn| self.queue(turn)))?;
-        let replay = |_| Ok(self.stream.time(|| graph.replay(self.stream))?.as_secs_f64());
+        let replay = |_| {
+            if method.is_primed {
+                self.queue(calls - 1)?;
+            }
+            Ok(self.stream.time(|| graph.replay(self.stream))?.as_secs_f64())
+        };
         let mut seconds = (0..=method.replays).map(replay).collect::<Result<Vec<f64>>>()?;
         Ok(median(seconds.split_off(1)) * 1e6 / calls as f64)
     }

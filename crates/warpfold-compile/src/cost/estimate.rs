@@ -12,8 +12,6 @@ use super::rates::Rate::*;
 
 /// The warps of an SM that issue in each cycle, and the cycles that a warp's instruction keeps each narrow pipe busy.
 const SCHEDULERS: f64 = 4.0;
-const LOGIC_CYCLES: f64 = 2.0;
-const SPECIAL_CYCLES: f64 = 8.0;
 /// The SMs among which a cluster's blocks must all lie.
 const CLUSTER_SMS: f64 = 16.0;
 /// The instructions that an SM's cache holds. Those past it are fetched again for each block, and are slow to compile.
@@ -22,7 +20,7 @@ const CACHED_INSTRUCTIONS: f64 = 4096.0;
 /// Each instruction counts as this share of the time, for what it adds to compiling and to the doubt in the count.
 const CODE_SHARE: f64 = 5e-6;
 /// Likewise each register that may spill.
-const SPILL_SHARE: f64 = 0.03;
+const SPILL_SHARE: f64 = 0.01;
 
 /// What one launch asks of a GPU, at one call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,6 +41,15 @@ pub struct Demand {
     pub(super) written_runs: f64,
     pub(super) l2_bytes: f64,
     pub(super) partial_sectors: f64,
+    pub(super) ragged_sectors: f64,
+    pub(super) ragged_runs: f64,
+    pub(super) ragged_reads: f64,
+    pub(super) cold_lines: f64,
+    pub(super) warm_lines: f64,
+    pub(super) store_lines: f64,
+    pub(super) trips: f64,
+    pub(super) shared_bytes: f64,
+    pub(super) window_bytes: f64,
     /// The partial results among those written.
     pub(super) handed: f64,
     pub(super) is_prefetched: bool,
@@ -96,39 +103,50 @@ impl Demand {
     pub fn estimate(&self, rates: &Rates) -> Estimate {
         let (clock, sms) = (rates[Clock], self.sms);
         let read = (self.read + rates[ReadRunBytes] * self.read_runs) / rates[ReadRate];
-        let written = (self.written + rates[WriteRunBytes] * self.written_runs) / rates[WriteRate];
-        let dram = (read + written) / sms;
+        let written = self.written
+            + rates[WriteRunBytes] * self.written_runs
+            + rates[RaggedRunBytes] * self.ragged_runs
+            + rates[RaggedSectorBytes] * self.ragged_sectors;
+        let dram = (read + written / rates[WriteRate]) / sms;
         let l2 = (self.l2_bytes + rates[PartialSectorBytes] * self.partial_sectors) / (rates[L2Rate] * sms);
 
         // The time that one block keeps each part of its SM busy.
         let cycles = |each: f64| each * self.warps / (SCHEDULERS * clock);
-        let fetching = 1.0 + (self.code / CACHED_INSTRUCTIONS - 1.0).max(0.0);
-        let pipes = [
-            (cycles(self.issue * fetching * rates[IssueCycles]), "issuing instructions"),
-            (cycles(self.logic * LOGIC_CYCLES), "integer and comparison instructions"),
-            (cycles(self.special * SPECIAL_CYCLES), "special functions"),
+        let issue = self.issue * (self.code / CACHED_INSTRUCTIONS).max(1.0);
+        let in_flight =
+            (self.cold_lines * rates[DramCycles] + self.warm_lines * rates[L2Cycles]) / rates[LinesInFlight];
+        let transfer = (in_flight + self.store_lines * rates[StoreCycles]) / (self.blocks * clock);
+        let work = greatest([
+            (cycles(issue * rates[IssueCycles]), "issuing instructions"),
+            (cycles(self.logic * rates[LogicCycles]), "integer and comparison instructions"),
+            (cycles(self.special * rates[SpecialCycles]), "special functions"),
             (cycles(self.double * rates[DoubleCycles]), "f64 arithmetic"),
             (cycles(self.memory * SCHEDULERS * rates[MemoryCycles]), "L1 and shared memory"),
-            (self.l2_bytes / self.blocks / rates[SmRate], "the path from L2 to one SM"),
+        ]);
+        let busiest = greatest([
+            work,
+            (transfer, "the path from L2 to one SM"),
             (rates[StartCycles] / clock, "starting blocks"),
-        ];
-        let busiest = greatest(pipes);
+        ]);
+
         let waits = self.far_waits * rates[DramCycles]
             + self.near_waits * rates[L2Cycles]
             + self.barriers * rates[BarrierCycles]
             + self.shuffles * rates[ShuffleCycles]
             + (self.cluster_waits + self.cluster.log2() / 4.0) * rates[ClusterCycles]
             + rates[BlockCycles];
-        let own = (self.issue * fetching * rates[DependentCycles] / clock).max(busiest.0);
-        let chain = waits / clock + own + rates[TransferShare] * pipes[5].0;
+        let chain = waits / clock
+            + (issue * rates[DependentCycles] / clock).max(work.0)
+            + rates[TransferShare] * transfer;
 
         let in_group = (self.resident * CLUSTER_SMS.min(sms) / self.cluster).floor().max(1.0) * self.cluster;
-        let crowding =
-            if self.cluster > 1.0 { 1.0 + rates[ClusterIdle] * self.cluster / in_group } else { 1.0 };
-        let places = if self.cluster > 1.0 {
-            in_group * (sms / CLUSTER_SMS).floor().max(1.0)
+        let (crowding, places) = if self.cluster > 1.0 {
+            (
+                1.0 + rates[ClusterIdle] * self.cluster / in_group,
+                in_group * (sms / CLUSTER_SMS).floor().max(1.0),
+            )
         } else {
-            self.resident * sms
+            (1.0, self.resident * sms)
         };
         let parts = |blocks: f64| {
             let share = blocks / self.blocks;
@@ -141,20 +159,22 @@ impl Demand {
         };
         let wave = |blocks: f64| {
             let [dram, l2, sm, chain] = parts(blocks).map(|part| part.0);
-            soft_max(
-                soft_max(dram, l2, rates[Sharpness]),
-                soft_max(sm, chain, rates[SmSharpness]),
-                rates[Sharpness],
-            )
+            soft_max(dram.max(l2), soft_max(sm, chain, rates[SmSharpness]), rates[Sharpness])
         };
-        let (full, rest) = ((self.blocks / places).floor(), self.blocks % places);
-        let mut microseconds = rates[LaunchMicroseconds] + rates[TailShare] * chain;
+
+        let (full, rest, first) =
+            ((self.blocks / places).floor(), self.blocks % places, wave(places.min(self.blocks)));
+        let mut microseconds =
+            if full > 0.0 { full * first + if rest > 0.0 { wave(rest) } else { 0.0 } } else { first };
+        microseconds *= 1.0
+            + self.code * CODE_SHARE
+            + self.spilled * SPILL_SHARE
+            + rates[ClusterShare] * self.cluster.log2();
         microseconds +=
-            if full > 0.0 { full * wave(places) } else { 0.0 } + if rest > 0.0 { wave(rest) } else { 0.0 };
+            rates[LaunchMicroseconds] + rates[TailShare] * first + self.code * rates[FetchCycles] / clock;
         if self.is_prefetched {
             microseconds -= rates[OverlapShare] * rates[DramCycles] / clock;
         }
-        microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled * SPILL_SHARE;
         let bound = greatest(parts(places.min(self.blocks))).1;
         Estimate { microseconds, registers: self.registers, resident: self.resident as u32, bound }
     }

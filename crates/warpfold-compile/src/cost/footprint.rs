@@ -36,6 +36,11 @@ pub(super) struct Footprint {
 }
 
 impl Footprint {
+    /// The runs that start inside an aligned piece of this size, on average.
+    pub fn ragged(&self, bytes: f32) -> f32 {
+        self.runs * (1.0 - self.alignment / bytes).max(0.0)
+    }
+
     /// The aligned pieces of memory of this size that it touches, on average.
     pub fn pieces(&self, bytes: f32) -> f32 {
         let alignment = self.alignment.min(bytes);
@@ -65,7 +70,7 @@ impl Lie {
                 let step = operand.step_at(indexing, values, axis) as f32 * bytes as f32;
                 // Gathered elements may lie anywhere.
                 let step = if operand.checked.iter().any(|index| index.axes.contains(axis)) {
-                    step.max(1e4)
+                    step.max(1e9)
                 } else {
                     step
                 };

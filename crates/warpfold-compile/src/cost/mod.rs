@@ -71,6 +71,7 @@ impl Model {
                 warps: (mapping.threads / WARP).into(),
                 cluster: mapping.cluster.into(),
                 registers: thread.registers,
+                shared_bytes: shared_bytes as f64,
                 resident: resident_blocks(target, mapping.threads, thread.registers, shared_bytes).into(),
                 ..Demand::default()
             };

@@ -4,8 +4,6 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
-
 /// A row for each rate, and a column for each generation. An empty cell takes the last column's value.
 const TABLE: &str = include_str!("rates.tsv");
 
@@ -39,7 +37,14 @@ rates! {
     WriteRate true,
     L2Rate true,
     /// The bytes a microsecond that one SM can draw.
-    SmRate true,
+    LinesInFlight true,
+StoreCycles true,
+RaggedRunBytes true,
+RaggedSectorBytes true,
+LogicCycles true,
+SpecialCycles true,
+ClusterShare true,
+FetchCycles true,
     /// What each contiguous run of a tile costs DRAM, as so many more bytes.
     ReadRunBytes true,
     WriteRunBytes true,
@@ -75,7 +80,7 @@ rates! {
 }
 
 /// The constants of one GPU.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rates([f64; Rate::ALL.len()]);
 
 /// A table of rates is malformed.

@@ -41,9 +41,12 @@ struct Trip {
 /// One of a warp's instructions for an operand.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Touch {
-    /// The sectors that it touches, and the bytes that it moves.
+    /// The sectors and lines that it touches, and the bytes that it moves.
     pub sectors: f32,
+    pub lines: f32,
     pub bytes: f32,
+    /// The sectors that it shares with another warp.
+    pub ragged: f32,
 }
 
 pub(super) struct Thread {
@@ -132,6 +135,7 @@ impl Thread {
         for trip in &self.trips {
             let mut times: f64 = trip.open.iter().map(|dim| trips[dim]).product();
             let own = trip.own.map_or(1.0, |dim| trips[dim]);
+            demand.trips = demand.trips.max(times);
             let copies = 1.0 + f64::from(u8::from(schedule.has_tail && trip.own.is_some()));
             demand.code += f64::from(trip.pipes.issue) * copies;
             // The first trips of a loop have nothing before them to hide their wait behind.
@@ -337,14 +341,19 @@ impl Counter<'_> {
 
         let warp = lie.footprint(width.elements, SECTOR_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector));
         let lanes: u32 = access.dims.iter().map(|dim| self.in_warp[dim]).product();
-        let touch = Touch { sectors: warp.pieces(SECTOR_BYTES), bytes: (lanes.min(WARP) * bytes) as f32 };
-        let passes = match mapping.window_of(number) {
-            Some(window) => self.bank_passes(&mapping.windows[window], bytes),
-            None => lie
-                .footprint(width.elements, LINE_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector))
-                .pieces(LINE_BYTES)
-                .min(WARP as f32),
+        let lines = lie
+            .footprint(width.elements, LINE_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector))
+            .pieces(LINE_BYTES)
+            .min(WARP as f32);
+        let touch = Touch {
+            sectors: warp.pieces(SECTOR_BYTES),
+            lines,
+            bytes: (lanes.min(WARP) * bytes) as f32,
+            ragged: warp.ragged(SECTOR_BYTES),
         };
+        let passes = mapping
+            .window_of(number)
+            .map_or(lines, |window| self.bank_passes(&mapping.windows[window], bytes));
         (pipes + Pipes { memory: passes.max(bytes as f32 / 8.0) * pieces, ..Pipes::NONE }, touch)
     }
 

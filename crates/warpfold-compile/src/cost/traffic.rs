@@ -11,6 +11,7 @@ use super::{Demand, Rates};
 use crate::space::{AHEAD_BYTES, Dims, Geometry, Mapping, Prefetch, Problem, Window};
 
 const SECTOR_BYTES: f32 = 32.0;
+const LINE_BYTES: f32 = 128.0;
 /// DRAM is read in pairs of sectors.
 const BURST_BYTES: f32 = 64.0;
 /// An operand this small stays in each SM's L1.
@@ -115,13 +116,24 @@ impl Operands {
                 demand.handed += if is_partial { bytes * parts } else { 0.0 };
                 demand.written_runs += tiles * f64::from(tile.runs) * parts;
                 demand.l2_bytes += touched * parts;
+                let instructions =
+                    if window.is_some() { 0.0 } else { bytes * parts / f64::from(touch.bytes) };
+                demand.ragged_sectors += instructions * f64::from(touch.ragged);
+                demand.ragged_runs += tiles * f64::from(tile.ragged(SECTOR_BYTES)) * parts;
+                demand.store_lines += if window.is_some() {
+                    tiles * f64::from(tile.pieces(LINE_BYTES)) * parts
+                } else {
+                    instructions * f64::from(touch.lines)
+                };
                 demand.partial_sectors += (touched - bytes).max(0.0) * parts / f64::from(SECTOR_BYTES);
                 continue;
             }
             let sharers: f64 = others.iter().map(|dim| geometry.blocks[dim] as f64).product();
             let is_cached = window.is_none() && bytes <= L1_BYTES;
-            demand.l2_bytes +=
+            let fetched =
                 (sectors * passes * sharers).min(if is_cached { bytes * demand.sms } else { f64::MAX });
+            demand.l2_bytes += fetched;
+            demand.window_bytes += if window.is_some() { fetched } else { 0.0 };
             let (mut reads, mut between) =
                 (1.0 + (passes - 1.0) * missed(running * block_bytes.min(bytes * running)), 1.0);
             for dim in schedule.block_order() {
@@ -136,9 +148,20 @@ impl Operands {
             // What is read over and over stays in L2 however much else passes through.
             reads = 1.0 + (reads - 1.0) * if passes * sharers > 2.0 { missed(bytes * 2.0) } else { 1.0 };
             cold += bytes;
+            let filled = if window.is_some() {
+                tile.pieces(SECTOR_BYTES) / tile.pieces(LINE_BYTES)
+            } else {
+                touch.sectors / touch.lines
+            };
+            let lines = fetched / f64::from(filled * SECTOR_BYTES);
+            let is_asked_for = schedule.prefetch != Prefetch::None && access.is_large && access.is_boxed;
+            let far = if is_asked_for { 0.0 } else { (reads / (passes * sharers)).min(1.0) };
+            demand.cold_lines += lines * far;
+            demand.warm_lines += lines * (1.0 - far);
+            demand.ragged_reads += tiles * f64::from(tile.ragged(BURST_BYTES)) * reads;
             demand.read += bytes * reads;
             demand.read_runs += tiles * f64::from(tile.runs) * reads;
-            if schedule.prefetch != Prefetch::None && access.is_large && access.is_boxed {
+            if is_asked_for {
                 let each =
                     sectors / f64::from(SECTOR_BYTES) * sharers / demand.blocks / f64::from(mapping.threads);
                 let starts = schedule
@@ -154,7 +177,9 @@ impl Operands {
                 demand.l2_bytes += sectors * sharers / 2.0;
                 // What is asked for too early is evicted before it is used.
                 let ahead = if schedule.prefetch == Prefetch::Own {
-                    running * block_bytes / starts
+                    let is_at_once =
+                        window.is_some_and(|it| it.trip.is_none()) || !access.dims.intersects(mapping.looped);
+                    if is_at_once || schedule.resident_dim().is_some() { 0.0 } else { running * block_bytes }
                 } else {
                     AHEAD_BYTES
                 };

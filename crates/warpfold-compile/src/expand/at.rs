@@ -35,8 +35,11 @@ fn read_from_memory(graph: &mut Graph, repeated: &[NodeId]) {
         let Node::Named(mut at) = graph.node(id).clone() else { return id };
         debug_assert_eq!(at.op, NamedOp::At, "the others are expanded first");
         let over: AxisSet = at.over.iter().copied().collect();
+        let is_stored =
+            |graph: &Graph, value: NodeId| rebuilt.contains(&value) && graph.axes_of(value).intersects(over);
+        let needed = graph.reachable_through([at.body()], |value| !is_stored(graph, value));
         at.bound[0] = graph.rewrite(&[at.body()], |graph, value, inside| {
-            if !rebuilt.contains(&value) || !graph.axes_of(value).intersects(over) {
+            if !is_stored(graph, value) || needed.binary_search(&value).is_err() {
                 return inside;
             }
             let tensor =
@@ -50,10 +53,5 @@ fn read_from_memory(graph: &mut Graph, repeated: &[NodeId]) {
         })[0];
         graph.add(Node::Named(at))
     });
-    // A value that only another stored value reads needs no memory of its own.
-    for store in stores.into_iter().rev() {
-        if graph.live_nodes().into_iter().any(|id| graph.tensor_of(id) == Some(store.tensor)) {
-            graph.stores.push(store);
-        }
-    }
+    graph.stores.extend(stores);
 }

@@ -10,8 +10,8 @@ use warpfold_ir::scalar::Op;
 use warpfold_size::Size;
 
 use super::selection::Selection;
-use super::{Work, in_place, reductions_among};
-use crate::region::{Indexing, Operand, Region, Setting, Split, is_storable, parts_symbol};
+use super::{Work, in_place, memory_order, reductions_among};
+use crate::region::{Region, Setting, Split, is_storable, parts_symbol};
 
 /// A value with this many loads or nodes in it is stored for later launches, so that their code does not keep growing.
 const COSTLY_LOADS: usize = 12;
@@ -176,7 +176,7 @@ impl<'a> Division<'a> {
         if let Some(Split { parts, folded }) = split {
             tables.axes[parts].length = parts_symbol(from).into();
             for &id in &self.selection.partial {
-                let mut axes = arranged(from.kept_axes(id));
+                let mut axes = arranged(from.kept_axes(id) | self.selection.deferred);
                 axes.insert(
                     if order.first().is_none_or(|&axis| folded.contains(axis)) { axes.len() } else { 0 },
                     parts,
@@ -229,7 +229,9 @@ impl<'a> Division<'a> {
         graph.stores = stores().map(|store| Store { value: known[&store.value], ..*store }).collect();
         let mut unfinished = Vec::new();
         for (id, tensors) in partials {
-            let values = graph.reduce(from.reduction(*id).map_nodes(|node| known[&node]));
+            let mut partial = from.reduction(*id).map_nodes(|node| known[&node]);
+            partial.axes.retain(|&axis| !self.selection.deferred.contains(axis));
+            let values = graph.reduce(partial);
             unfinished.extend(graph.reduction_of(values[0]));
             graph.stores.extend(tensors.iter().zip(values).map(|(&tensor, value)| Store { tensor, value }));
         }
@@ -275,7 +277,8 @@ impl<'a> Division<'a> {
         for (id, tensors) in partials {
             let Reduction { monoid, .. } = from.reduction(*id);
             graph.import(from, monoid.nodes(), &mut known);
-            let axes = region.split.iter().map(|split| split.parts).collect();
+            let axes =
+                region.split.iter().map(|split| split.parts).chain(self.selection.deferred.iter()).collect();
             let finishing = Reduction { axes, elements: Vec::new(), monoid: monoid.clone() }
                 .map_nodes(|node| known[&node]);
             let elements = tensors.iter().map(|&tensor| graph.read(tensor)).collect();
@@ -350,25 +353,4 @@ fn is_worth_rereading(graph: &Graph, store: &Store) -> bool {
         && is_exact
         && graph.axes_of(store.value) == tensor.axes()
         && graph.expression([store.value]).into_iter().filter_map(bytes).sum::<u32>() > tensor.dtype.bytes()
-}
-
-/// The axes of the largest load as its memory has them, innermost first.
-fn memory_order(graph: &Graph, setting: &Setting, nodes: &[NodeId]) -> Vec<AxisId> {
-    let variant = &setting.variant;
-    let loads = nodes.iter().filter_map(|&id| {
-        if let Node::Load { tensor, indices } = graph.node(id) { Some((id, *tensor, indices)) } else { None }
-    });
-    let size = |id: NodeId| (variant.hint(&graph.numel(graph.axes_of(id).iter())), graph.axes_of(id).len());
-    let Some((load, tensor, indices)) = loads.max_by_key(|&(id, ..)| size(id)) else { return Vec::new() };
-    let indexing = Indexing::new(graph, &variant.facts, &graph.reachable([load]));
-    let operand = Operand::indexed(graph, variant, &indexing, tensor, indices);
-    let mut steps: Vec<(f64, AxisId)> = operand
-        .axes
-        .iter()
-        .rev()
-        .map(|axis| (operand.step_at(&indexing, &variant.typical, axis), axis))
-        .collect();
-    steps.retain(|&(step, _)| step > 0.0);
-    steps.sort_by(|a, b| a.0.total_cmp(&b.0));
-    steps.into_iter().map(|(_, axis)| axis).collect()
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use warpfold_ir::graph::{AxisSet, Graph, NodeId, ReductionId, Store};
 
-use super::{Work, in_place, reductions_among};
+use super::{Work, in_place, memory_order, reductions_among};
 use crate::region::Setting;
 
 /// The frames of later work that the lead is tried inside. Those further off seldom have it as their only input.
@@ -15,6 +15,8 @@ pub(super) struct Frame {
     pub kept: AxisSet,
     pub folded: AxisSet,
     pub is_split: bool,
+    /// The kept axes that the launch which finishes a split reduces along with its parts.
+    pub deferred: AxisSet,
 }
 
 /// Which reductions of other frames a launch takes inside its own.
@@ -41,11 +43,46 @@ pub(super) struct Frames {
 
 impl Frame {
     pub fn of(graph: &Graph, id: ReductionId) -> Frame {
-        Frame { kept: graph.kept_axes(id), folded: graph.reduction(id).axis_set(), is_split: false }
+        Frame {
+            kept: graph.kept_axes(id),
+            folded: graph.reduction(id).axis_set(),
+            is_split: false,
+            deferred: AxisSet::EMPTY,
+        }
     }
 
     fn of_store(graph: &Graph, store: &Store) -> Frame {
-        Frame { kept: graph.tensors[store.tensor].axes(), folded: AxisSet::EMPTY, is_split: false }
+        Frame {
+            kept: graph.tensors[store.tensor].axes(),
+            folded: AxisSet::EMPTY,
+            is_split: false,
+            deferred: AxisSet::EMPTY,
+        }
+    }
+
+    /// That of the reductions which it computes, or starts to.
+    pub fn served(self) -> Frame {
+        Frame {
+            kept: self.kept - self.deferred,
+            folded: self.folded | self.deferred,
+            is_split: false,
+            deferred: AxisSet::EMPTY,
+        }
+    }
+
+    /// Where kept axes part a reduction's elements into runs, the split that leaves each place in a run apart.
+    fn across_runs(graph: &Graph, setting: &Setting, id: ReductionId) -> Option<Frame> {
+        let (own, reduction) = (Frame::of(graph, id), graph.reduction(id));
+        let order = memory_order(graph, setting, &graph.expression(reduction.elements.iter().copied()));
+        let deferred: AxisSet = order.iter().copied().take_while(|&axis| own.folded.contains(axis)).collect();
+        let is_parted =
+            !deferred.is_empty() && order[deferred.len()..].iter().any(|&axis| own.folded.contains(axis));
+        is_parted.then_some(Frame {
+            kept: own.kept | deferred,
+            folded: own.folded - deferred,
+            is_split: true,
+            deferred,
+        })
     }
 
     pub fn axes(self) -> AxisSet {
@@ -116,6 +153,8 @@ impl Frames {
             // The count of parts follows the batch.
             if can_split && !setting.options.batch_invariant {
                 all.extend([(split, Reach::Nested), (split, Reach::Crossing)]);
+                let across = Frame::across_runs(graph, setting, lead).filter(|_| frame == own);
+                all.extend(across.map(|frame| (frame, Reach::None)));
             }
         }
         all.push((own, Reach::None));

@@ -10,12 +10,14 @@
 mod cut;
 mod frame;
 mod in_place;
+mod order;
 mod selection;
 
 use warpfold_ir::graph::{Axis, AxisId, AxisSet, Graph, NodeId, ReductionId, Role, TensorId};
 
 pub(crate) use cut::Cut;
 use frame::Frames;
+use order::memory_order;
 use selection::Selection;
 
 use crate::region::Setting;
@@ -68,7 +70,7 @@ impl Work {
     }
 
     fn finishes(&self, id: ReductionId) -> bool {
-        self.finishing.is_some_and(|parts| self.graph.reduction(id).axes == [parts])
+        self.finishing.is_some_and(|parts| self.graph.reduction(id).axes.contains(&parts))
     }
 
     /// Whether a node reads scratch memory that is yet to be written.

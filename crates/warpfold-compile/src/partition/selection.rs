@@ -17,6 +17,8 @@ const MAX_OWN_ELEMENTS: i64 = 64;
 pub(super) struct Selection {
     /// The axes that its partial reductions are split along.
     pub split: AxisSet,
+    /// The others that they are reduced along, by the next launch.
+    pub deferred: AxisSet,
     pub partial: Vec<ReductionId>,
     /// The results that it must compute, whether or not a store of its own needs them.
     pub results: Vec<NodeId>,
@@ -58,13 +60,14 @@ impl Selection {
                 continue;
             }
             if frame.is_split
-                && inner.folded == frame.folded
+                && inner.folded == frame.served().folded
+                && (frame.deferred.is_empty() || graph.reduction(reduction).monoid.commutes)
                 && frame.kept.includes(inner.kept)
                 && !work.finishes(reduction)
             {
                 let suits = reach != Reach::None && is_nonempty(frame.kept - inner.kept);
                 partial.extend(
-                    Some(reduction).filter(|it| (suits || inner.kept == frame.kept) && !partial.contains(it)),
+                    Some(reduction).filter(|it| (suits || inner == frame.served()) && !partial.contains(it)),
                 );
             } else if inner == frame {
                 depths.insert(id, depth);
@@ -122,13 +125,12 @@ impl Selection {
                 lead_store.is_some()
                     || riders.iter().any(|store| graph.tensors[store.tensor].axes() == frame.kept)
             }
-            false => {
-                done.iter().any(|&id| Frame { is_split: frame.is_split, ..Frame::of(graph, id) } == frame)
-            }
+            false => done.iter().any(|&id| Frame::of(graph, id) == frame.served()),
         };
         let split = if frame.is_split { frame.folded } else { AxisSet::EMPTY };
         (has_own_work && frame.is_split != partial.is_empty()).then_some(Selection {
             split,
+            deferred: frame.deferred,
             partial,
             results,
             lead_store,

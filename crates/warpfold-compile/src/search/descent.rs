@@ -84,13 +84,10 @@ pub(super) fn explore(search: &Search, models: &[Rc<Model>], effort: Effort, to_
 
 impl Explorer<'_> {
     fn price(&mut self, number: usize, schedule: Schedule) -> Option<&Priced> {
-        let (model, rates) = (&self.models[number], &self.search.rates);
+        let model = &self.models[number];
         let place = *self.seen.entry(schedule).or_insert_with(|| {
             let mapping = model.problem.map(&schedule).ok()?;
-            let times: SmallVec<[f64; 3]> = model
-                .demands(&mapping, rates)
-                .map(|it| it.estimate(rates).microseconds + it.finishing_microseconds(rates))
-                .collect();
+            let times: SmallVec<[f64; 3]> = self.search.times(model, &mapping).collect();
             self.legal.push(Priced {
                 model: number,
                 schedule,

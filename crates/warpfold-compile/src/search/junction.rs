@@ -128,6 +128,18 @@ impl Junction {
         named.filter(|schedule| listed.insert(*schedule)).take(MOST_CANDIDATES).collect()
     }
 
+    pub fn neighbours(self: &Rc<Self>, search: &Search, schedule: &Schedule) -> Vec<Schedule> {
+        let Ok(Step { cut, model, mapping, .. }) = self.follow(schedule) else { return Vec::new() };
+        let priced = |step: Schedule| {
+            let mapping = model.problem.map(&step).ok()?;
+            Some((search.weighted(search.times(&model, &mapping)), self.name(cut, &model.problem, &mapping)))
+        };
+        let mut all: Vec<(f64, Schedule)> =
+            model.problem.steps(&mapping.schedule).into_iter().filter_map(priced).collect();
+        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        all.into_iter().map(|it| it.1).collect()
+    }
+
     /// Any legal schedule at all whose threads have at most `elements` of a value, or no more than their seed's. `pick`
     /// gives a number below its argument.
     pub fn draw(&self, elements: u32, pick: &mut dyn FnMut(usize) -> usize) -> Option<Schedule> {

@@ -191,6 +191,13 @@ impl Search {
         })
     }
 
+    /// A launch's time at each sample.
+    fn times<'a>(&'a self, model: &'a Model, mapping: &'a Mapping) -> impl Iterator<Item = f64> + 'a {
+        model
+            .demands(mapping, &self.rates)
+            .map(|it| it.estimate(&self.rates).microseconds + it.finishing_microseconds(&self.rates))
+    }
+
     fn weighted(&self, times: impl Iterator<Item = f64>) -> f64 {
         times.zip(&self.weights).map(|(time, weight)| time * weight).sum()
     }

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::str::FromStr;
 
 use super::{Junction, Search, Step};
-use crate::space::{Cover, Dims, ParseScheduleError, Prefetch, Problem, Schedule, Staging, Tile};
+use crate::space::{Cover, Dims, Mapping, ParseScheduleError, Prefetch, Problem, Schedule, Staging, Tile};
 
 /// Lanes, vector and repeat.
 type Numbers = [u32; 3];
@@ -89,7 +89,13 @@ impl Version1 {
     }
 
     /// The same tiles and covers, where the problem's dims allow. `None` if no kernel could have had this schedule.
-    pub(crate) fn nearest(&self, search: &Search, junction: &Rc<Junction>) -> Option<Schedule> {
+    /// A plan of several launches may have them in another order now, so there its lanes must suit the memory.
+    pub(crate) fn nearest(
+        &self,
+        search: &Search,
+        junction: &Rc<Junction>,
+        is_alone: bool,
+    ) -> Option<Schedule> {
         let threads = self.tiles.iter().try_fold(1u32, |all, tile| all.checked_mul(tile[0]))?;
         let is_sound = (32..=1024).contains(&threads)
             && self.tiles.iter().flatten().all(|number| (1..=1024).contains(number));
@@ -98,9 +104,11 @@ impl Version1 {
         for cut in 0..junction.cuts.len() {
             for problem in junction.models(cut).iter().map(|model| &model.problem) {
                 let mapping = self.translated(problem).and_then(|schedule| problem.map(&schedule).ok());
-                let is_as_copied =
-                    |it: &crate::space::Mapping| it.windows.is_empty() != (self.is_staged || self.is_copied);
-                same.extend(mapping.filter(is_as_copied).map(|it| {
+                let suits = |it: &Mapping| {
+                    it.windows.is_empty() != (self.is_staged || self.is_copied)
+                        && (is_alone || self.is_copied || it.schedule.lane_order().next() == Some(0))
+                };
+                same.extend(mapping.filter(suits).map(|it| {
                     (
                         (cut, problem.dims.len(), problem.in_steps != self.is_whole),
                         junction.name(cut, problem, &it),
@@ -174,7 +182,8 @@ impl Version1 {
         let order = if self.is_along_x { [x, y, r] } else { [r, x, y] };
         schedule.order[..problem.dims.len()]
             .sort_by_key(|&dim| order.iter().position(|&own| own == Some(dim.into())).unwrap_or(order.len()));
-        Some(problem.settled(schedule))
+        let settled = problem.settled(schedule);
+        r.is_none_or(|dim| settled.tiles[dim].repeat <= schedule.tiles[dim].repeat).then_some(settled)
     }
 
     /// How many steps, each doubling a number or changing a kind, lie between it and a launch.

@@ -30,7 +30,7 @@ fn each_version_opens_however_an_editor_saved_it() {
 #[test]
 fn each_version_steers_its_program_however_that_is_recorded() {
     for (text, expected) in [
-        (VERSION_1_SAMPLE, "a1=32x1x1:loop a0=1x1x1:grid"),
+        (VERSION_1_SAMPLE, "a1=32x1x1:loop a0=1x1x1:grid early"),
         (VERSION_2_SAMPLE, "a1=16x2x1:loop a0=2x1x1:grid tail"),
     ] {
         let opened: TuningFile = text.parse().unwrap();
