@@ -21,6 +21,7 @@ mod mutations;
 mod numerics;
 mod pairwise;
 mod plans;
+mod relays;
 mod rows;
 mod sanitize;
 mod strides;

@@ -28,6 +28,7 @@ fn every_kind_of_schedule() {
         ]),
         vectors
             .covers(&["loop loads cluster !peeled", "across"])
+            .under("a1=16x1x1:relay/1 a0=4x1x1:grid")
             .under("a1=64x1x1:whole a0=1x1x1:resident/1 stage=both buffers=2 prefetch=ahead")
             .sample(6),
     ];

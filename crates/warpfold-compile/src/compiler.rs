@@ -134,17 +134,19 @@ impl Compiler {
     /// Compiles a variant down to kernel IR.
     pub fn plan(&self, key: &VariantKey, choices: &[Option<Schedule>]) -> Result<Plan, CompileError> {
         let (steps, mut launches) = (self.steps(key, choices)?, Vec::new());
-        for step in &steps {
+        let mut scratch = steps.last().map(|step| scratch::sizes(&step.rest().graph)).unwrap_or_default();
+        for (number, step) in steps.iter().enumerate() {
             let program = tile::Program::new(&step.model.problem, &step.mapping);
             program.verify()?;
-            let launch = lower::launch(&program, launches.len());
-            if launch.kernel.parameter_bytes() > Kernel::MAX_PARAMETER_BYTES {
-                return Err(CompileError::TooManyParameters { bytes: launch.kernel.parameter_bytes() });
+            for launch in lower::launches(&program, number, &mut scratch) {
+                if launch.kernel.parameter_bytes() > Kernel::MAX_PARAMETER_BYTES {
+                    return Err(CompileError::TooManyParameters { bytes: launch.kernel.parameter_bytes() });
+                }
+                launch.kernel.verify(&self.target)?;
+                launches.push(launch);
             }
-            launch.kernel.verify(&self.target)?;
-            launches.push(launch);
         }
-        Ok(scratch::allocate(launches, &steps.last().map(|step| step.rest().graph).unwrap_or_default()))
+        Ok(scratch::allocate(launches, &scratch))
     }
 
     /// Each launch's region and its tile program, as text.

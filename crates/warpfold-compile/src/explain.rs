@@ -119,6 +119,7 @@ fn details(problem: &Problem, mapping: &Mapping, show: &dyn Fn(Dims) -> String) 
             Cover::Whole if it.is_folded && !problem.is_persistent(schedule) => {
                 Some(format!("{axes} held in registers"))
             }
+            Cover::Loop if tile.relay > 0 => Some(format!("{axes} relayed between blocks through L2")),
             Cover::Loop => Some(format!("a loop along {axes}")),
             Cover::Whole | Cover::Grid => None,
         });

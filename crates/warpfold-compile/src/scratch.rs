@@ -4,14 +4,17 @@ use warpfold_ir::graph::{Graph, Role};
 use warpfold_ir::plan::{Argument, Launch, Plan};
 use warpfold_size::Size;
 
-/// `graph` has all the tensors, which the launches name by their order there.
-pub(crate) fn allocate(mut launches: Vec<Launch>, graph: &Graph) -> Plan {
+/// The bytes of a graph's scratch tensors, which launches name by their order here.
+pub(crate) fn sizes(graph: &Graph) -> Vec<Size> {
     let tensors = graph.tensors.values().filter(|tensor| tensor.role == Role::Scratch);
-    let sizes: Vec<Size> = tensors
+    tensors
         .map(|it| {
             it.dims.iter().map(|dim| dim.length.clone()).product::<Size>() * i64::from(it.dtype.bytes())
         })
-        .collect();
+        .collect()
+}
+
+pub(crate) fn allocate(mut launches: Vec<Launch>, sizes: &[Size]) -> Plan {
     let mut last_uses = vec![0; sizes.len()];
     for (number, launch) in launches.iter_mut().enumerate() {
         scratch_of(launch).for_each(|tensor| last_uses[*tensor] = number);

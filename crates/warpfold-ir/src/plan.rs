@@ -22,6 +22,8 @@ pub struct Launch {
     pub kernel: Kernel,
     /// What depends on the call.
     pub dispatch: Dispatch,
+    /// The number of its schedule. A launch that only readies memory for the next has that one's.
+    pub step: usize,
 }
 
 /// How a call's symbols and arguments become a launch.

@@ -201,7 +201,7 @@ impl<'a, 'ctx> Body<'a, 'ctx> {
             Space::Global => ("global", base),
             Space::Shared => ("shared", code.binary(Add, self.shared_start, base)?),
         };
-        Ok(Place { space, base, offset: address.offset })
+        Ok(Place { space, base, offset: address.offset, is_streamed: address.is_streamed })
     }
 
     fn current_block(&self) -> BasicBlock<'ctx> {

@@ -16,6 +16,14 @@ pub struct Place<'ctx> {
     pub space: &'static str,
     pub base: Operand<'ctx>,
     pub offset: i32,
+    pub is_streamed: bool,
+}
+
+impl Place<'_> {
+    /// What follows `ld.` or `st.` for an access of so many bytes.
+    fn qualifiers(&self, bytes: u32) -> String {
+        format!("{}{}.{}", self.space, if self.is_streamed { ".cs" } else { "" }, shape(bytes))
+    }
 }
 
 /// The operands of a piece of inline assembly, numbered after its results.
@@ -56,8 +64,7 @@ impl<'ctx> Code<'ctx> {
         let zeroed = if mask.is_some() { words } else { 0 };
         let zeros: String = (0..zeroed).map(|word| format!("mov.b32 ${word}, 0;\n\t")).collect();
         let (guard, address) = (operands.guard(mask), operands.address(from));
-        let text =
-            format!("{zeros}{guard}ld.{}.{} {}, {address};", from.space, shape(bytes), registers(0..words));
+        let text = format!("{zeros}{guard}ld.{} {}, {address};", from.qualifiers(bytes), registers(0..words));
         self.ordered_ptx(text, words, &operands.list)
     }
 
@@ -69,7 +76,7 @@ impl<'ctx> Code<'ctx> {
         mask: Option<Operand<'ctx>>,
     ) -> Built {
         self.guarded(mask, |operands| {
-            format!("st.{}.{} {}, {};", to.space, shape(bytes), operands.address(to), operands.add(words))
+            format!("st.{} {}, {};", to.qualifiers(bytes), operands.address(to), operands.add(words))
         })
     }
 

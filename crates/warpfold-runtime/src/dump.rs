@@ -36,7 +36,8 @@ impl Dump {
             ("schedule".to_string(), describe_schedules(kernel, key, choices)),
         ];
         let stages = kernel.compiler().listings(key, choices).unwrap_or_default();
-        for (position, (launch, [region, tiles])) in plan.launches.iter().zip(stages).enumerate() {
+        for (position, launch) in plan.launches.iter().enumerate() {
+            let [region, tiles] = stages.get(launch.step).cloned().unwrap_or_default();
             let listings =
                 [("region", region), ("tiles", tiles), ("kernel", launch.kernel.to_string())].into_iter();
             let listings = listings.chain(kernel.backend().listings(&launch.kernel));

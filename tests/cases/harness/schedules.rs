@@ -16,7 +16,7 @@ pub type Choices = Vec<Option<Schedule>>;
 const UNROLLED: u32 = 32;
 /// The draws that look for kinds of every sort, and for one that a case names.
 const DRAWS: usize = 40;
-const DRAWS_FOR_KIND: usize = 4000;
+const DRAWS_FOR_KIND: usize = 20_000;
 
 /// The words of a schedule's text without its numbers, and two more: `cluster`, and `across` where neighbouring lanes do
 /// not step along the last axis.
@@ -26,7 +26,10 @@ pub fn words_of(schedule: &Schedule) -> BTreeSet<String> {
     for tile in &tiles {
         let cover = tile.split(':').next_back().unwrap();
         words.extend(cover.split('/').next().map(String::from));
-        words.extend((cover.contains('/') && !cover.starts_with("resident")).then(|| "cluster".into()));
+        words.extend(
+            (cover.contains('/') && !cover.starts_with("resident") && !cover.starts_with("relay"))
+                .then(|| "cluster".into()),
+        );
     }
     let last_axis = |tile: &&str| {
         tile.split(['=', '+']).filter_map(|name| name.strip_prefix('a')?.parse::<u32>().ok()).max()

@@ -95,15 +95,14 @@ impl Explain {
     fn code(&self, preview: &Preview, key: &VariantKey) -> Result<String> {
         let choices = self.choices(preview, key)?;
         let plan = preview.compiler().plan(key, &choices)?;
-        let launches = plan.launches.len();
+        let decisions = preview.compiler().decisions(key, &choices)?;
+        let launches = decisions.len();
         if let Some(only) = self.launch {
             ensure!(only < launches, "variant {key} has {launches} launches, and no launch {only}");
         }
-        let (mut text, decisions) = (String::new(), preview.compiler().decisions(key, &choices)?);
-        for ((number, launch), decision) in plan.launches.iter().enumerate().zip(decisions) {
-            if self.launch.is_some_and(|only| only != number) {
-                continue;
-            }
+        let mut text = String::new();
+        for launch in plan.launches.iter().filter(|it| self.launch.is_none_or(|only| only == it.step)) {
+            let (number, decision) = (launch.step, &decisions[launch.step]);
             text += &self.aside(&format!("\nvariant {key}, launch {number}: {}\n", decision.schedule));
             if self.ir {
                 text += &self.aside(&launch.kernel.to_string());

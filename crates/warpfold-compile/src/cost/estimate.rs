@@ -53,6 +53,7 @@ pub struct Demand {
     /// The partial results among those written.
     pub(super) handed: f64,
     pub(super) is_prefetched: bool,
+    pub(super) is_relay: bool,
     // One thread's instructions, and what it waits for one after another.
     pub(super) issue: f64,
     pub(super) logic: f64,
@@ -172,6 +173,9 @@ impl Demand {
             + rates[ClusterShare] * self.cluster.log2();
         microseconds +=
             rates[LaunchMicroseconds] + rates[TailShare] * first + self.code * rates[FetchCycles] / clock;
+        if self.is_relay {
+            microseconds += rates[LaunchMicroseconds] + first;
+        }
         if self.is_prefetched {
             microseconds -= rates[OverlapShare] * rates[DramCycles] / clock;
         }

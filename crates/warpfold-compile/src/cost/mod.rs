@@ -70,6 +70,7 @@ impl Model {
                 blocks: geometry.blocks.iter().map(|&blocks| blocks as f64).product(),
                 warps: (mapping.threads / WARP).into(),
                 cluster: mapping.cluster.into(),
+                is_relay: mapping.schedule.relay_dim().is_some(),
                 registers: thread.registers,
                 shared_bytes: shared_bytes as f64,
                 resident: resident_blocks(target, mapping.threads, thread.registers, shared_bytes).into(),

@@ -244,6 +244,24 @@ impl Counter<'_> {
             let costs = || numbers.iter().map(|&number| &self.model.folds[number]);
             self.finish(&team, costs(), &mut trip);
             trip.barriers += f32::from(u8::from(team.needs_exchange() && scope.open.len() > 1));
+            if let Some(dim) = schedule.relay_dim().filter(|_| scope.own.is_none()) {
+                let share = i64::from(schedule.tiles[dim].extent() * schedule.tiles[dim].relay);
+                let trips = problem.dims[dim].samples[0]
+                    .ceil_over(&(share * i64::from(team.in_warp() * team.parties())))
+                    as f32;
+                let each = costs().fold(Pipes::NONE, |all, cost| {
+                    all + cost.combine + (Pipes::MEMORY + Pipes::INDEX) * cost.words
+                });
+                trip.pipes += each * (team.results as f32 * (trips + 1.0));
+                trip.near_waits += trips;
+                self.finish(&team, costs(), &mut trip);
+            }
+        }
+        if schedule.relay_dim().is_some() && scope.own.is_none() {
+            // The ticket, the signal and the wait for the band each take a barrier and a trip to L2.
+            trip.pipes += Pipes::INDEX * (setup + 40.0);
+            trip.near_waits += 3.0;
+            trip.barriers += 3.0;
         }
         trip
     }

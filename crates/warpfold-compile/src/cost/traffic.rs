@@ -8,7 +8,7 @@ use super::pipes::Pipes;
 use super::rates::Rate;
 use super::thread::{Thread, trips};
 use super::{Demand, Rates};
-use crate::space::{AHEAD_BYTES, Dims, Geometry, Mapping, Prefetch, Problem, Window};
+use crate::space::{AHEAD_BYTES, Dims, Geometry, LAG_BYTES, Mapping, Prefetch, Problem, Window};
 
 const SECTOR_BYTES: f32 = 32.0;
 const LINE_BYTES: f32 = 128.0;
@@ -71,6 +71,14 @@ impl Operands {
         let (all_bytes, running) =
             (self.bytes.iter().sum::<f64>(), (demand.resident * demand.sms).min(demand.blocks));
         let block_bytes = all_bytes / demand.blocks;
+        // Between a relay's passes over a tile lie the loads of a whole band.
+        let relayed = schedule.relay_dim().map(|dim| {
+            let loads = problem.accesses.iter().zip(&self.bytes).filter(|(it, _)| !it.is_store());
+            let bands = |dims: Dims| {
+                (dims - Dims::of(dim)).iter().map(|dim| geometry.blocks[dim] as f64).product::<f64>()
+            };
+            missed(loads.map(|(it, bytes)| bytes / bands(it.dims)).sum::<f64>() + LAG_BYTES)
+        });
         let mut cold = 0.0;
         for (number, access) in problem.accesses.iter().enumerate() {
             let (window, touch, bytes) = (
@@ -93,7 +101,8 @@ impl Operands {
             let visits = |open: Dims| open.iter().map(|dim| trips[dim]).product::<f64>();
             // How often each block moves it, and how often the whole grid moves each of its tiles.
             let (copies, passes) = match window {
-                Some(Window { trip: None, .. }) => (1.0, 1.0),
+                Some(Window { trip: None, .. }) if relayed.is_none() => (1.0, 1.0),
+                Some(Window { trip: None, .. }) => (sites().count() as f64, sites().count() as f64),
                 Some(Window { trip: Some(dim), .. }) => {
                     (trips[*dim] * sites().count() as f64, sites().count() as f64)
                 }
@@ -147,6 +156,9 @@ impl Operands {
             }
             // What is read over and over stays in L2 however much else passes through.
             reads = 1.0 + (reads - 1.0) * if passes * sharers > 2.0 { missed(bytes * 2.0) } else { 1.0 };
+            if let Some(missed) = relayed {
+                reads = 1.0 + (passes * sharers - 1.0).min(sharers) * missed;
+            }
             cold += bytes;
             let filled = if window.is_some() {
                 tile.pieces(SECTOR_BYTES) / tile.pieces(LINE_BYTES)

@@ -21,9 +21,9 @@ pub(super) struct Builder {
     /// Values with no operands, which every loop can see.
     prologue: Vec<Inst>,
     body: Vec<Inst>,
-    /// The bodies around the loop that is being built.
+    /// The bodies around the one that is being built.
     outer: Vec<Vec<Inst>>,
-    /// Values of loops that have ended.
+    /// Values of nested bodies that have ended.
     ended: FxHashSet<Value>,
     shared: FxHashMap<Expr, Value>,
 }
@@ -116,19 +116,28 @@ impl Builder {
         self.push(Inst::Store { words: words.into(), to, bytes, mask });
     }
 
+    /// Starts a nested body.
+    pub fn open(&mut self) {
+        self.outer.push(std::mem::take(&mut self.body));
+    }
+
+    /// Ends the nested body that was started last.
+    pub fn close(&mut self, control: Control, carried: Vec<Carried>) {
+        let body = std::mem::replace(&mut self.body, self.outer.pop().expect("a body is open"));
+        let nested = Nested { control, carried, body };
+        self.ended.extend(nested.body.iter().flat_map(Inst::results).chain(nested.header()));
+        self.push(Inst::Nested(nested));
+    }
+
     /// Starts a loop over `start`, `end` and `step`.
     pub fn open_loop(&mut self, range: [Value; 3], initial: Vec<Value>) -> OpenLoop {
-        self.outer.push(std::mem::take(&mut self.body));
+        self.open();
         let current = initial.iter().map(|&value| self.fresh(self.types[value])).collect();
         OpenLoop { index: self.fresh(self.types[range[0]]), current, range, initial }
     }
 
     /// Ends a loop, and gives the final values of what it carries.
     pub fn close_loop(&mut self, open: OpenLoop, next: &[Value]) -> Vec<Value> {
-        let body = std::mem::replace(&mut self.body, self.outer.pop().expect("a loop is open"));
-        self.ended.extend(
-            body.iter().flat_map(Inst::results).chain(open.current.iter().copied()).chain([open.index]),
-        );
         let results: Vec<Value> = next.iter().map(|&value| self.fresh(self.types[value])).collect();
         let carried = (0..next.len())
             .map(|i| Carried {
@@ -139,11 +148,7 @@ impl Builder {
             })
             .collect();
         let [start, end, step] = open.range;
-        self.push(Inst::Nested(Nested {
-            control: Control::For { index: open.index, start, end, step },
-            carried,
-            body,
-        }));
+        self.close(Control::For { index: open.index, start, end, step }, carried);
         results
     }
 

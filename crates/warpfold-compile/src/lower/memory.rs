@@ -161,7 +161,8 @@ impl Lowering<'_> {
             let elements = self.code.apply(Op::Mul, &[index, stride]);
             pointer = self.code.advance(pointer, elements, operand.dtype.bytes().into());
         }
-        (self.code.global(pointer, &offset, operand.dtype.bytes()), mask)
+        let at = self.code.global(pointer, &offset, operand.dtype.bytes());
+        (Address { is_streamed: self.relay.streamed.contains(&access), ..at }, mask)
     }
 
     /// Loads the two aligned pieces that a misaligned one straddles. The peel's margin keeps both inside the row.

@@ -14,6 +14,7 @@ mod monoid;
 mod order;
 mod peephole;
 mod place;
+mod relay;
 mod repeat;
 mod shuffle;
 mod sizes;
@@ -28,10 +29,12 @@ use warpfold_ir::kernel::{Expr, Inst, Kernel, Value};
 use warpfold_ir::plan::{Dispatch, Launch};
 use warpfold_ir::scalar::Type;
 use warpfold_ir::target::Target;
+use warpfold_size::Size;
 
 use crate::space::{Mapping, Problem};
 use crate::tile::{self, Level, Op, Program};
 use place::{Place, Point};
+use relay::Relay;
 use repeat::Range;
 use sizes::Code;
 
@@ -50,9 +53,17 @@ struct Lowering<'a> {
     captured: FxHashMap<NodeId, Value>,
     /// What each mailbox is sent.
     mail_bytes: Vec<u32>,
+    relay: Relay,
 }
 
-pub(crate) fn launch(program: &Program, index: usize) -> Launch {
+/// The launches of a plan's step. `scratch` has the bytes of the plan's scratch tensors, and gains those that they add.
+pub(crate) fn launches(program: &Program, step: usize, scratch: &mut Vec<Size>) -> Vec<Launch> {
+    let board = program.mapping.schedule.relay_dim().map(|dim| relay::Board::new(program, dim, scratch));
+    let clearing = board.as_ref().map(|board| board.clearing(program, step));
+    clearing.into_iter().chain([launch(program, step, Relay::new(board))]).collect()
+}
+
+fn launch(program: &Program, step: usize, relay: Relay) -> Launch {
     let (problem, mapping) = (program.problem, program.mapping);
     let mut lowering = Lowering {
         program,
@@ -63,13 +74,14 @@ pub(crate) fn launch(program: &Program, index: usize) -> Launch {
         values: SecondaryMap::new(),
         captured: FxHashMap::default(),
         mail_bytes: vec![4; program.mailboxes as usize],
+        relay,
     };
     let blocks = lowering.grid();
     let opening = [Inst::OpenMailboxes(lowering.mail_bytes), Inst::ClusterArrive { release: false }];
     let most_shared_bytes = mapping.most_shared_bytes.min(lowering.code.bound(&program.shared_bytes));
     let mut code = lowering.code.builder;
     let kernel = Kernel {
-        name: kernel_name(&problem.graph().name, index),
+        name: kernel_name(&problem.graph().name, step),
         body: opening.into_iter().filter(|_| mapping.cluster > 1).chain(code.finish()).collect(),
         parameters: code.parameters,
         types: code.types,
@@ -84,20 +96,22 @@ pub(crate) fn launch(program: &Program, index: usize) -> Launch {
         shared_bytes: program.shared_bytes.clone(),
         arguments: code.arguments,
     };
-    Launch { kernel, dispatch }
+    Launch { kernel, dispatch, step }
 }
 
 impl Lowering<'_> {
     /// Runs the body for each of the block's tiles, and gives the blocks of the grid.
-    fn grid(&mut self) -> warpfold_size::Size {
-        let (program, tiles) = (self.program, self.code.facts.simplify(&self.program.geometry.all_blocks()));
+    fn grid(&mut self) -> Size {
+        let (program, tiles) = (
+            self.program,
+            self.code.facts.simplify(&(self.program.geometry.all_blocks() + &self.program.lag)),
+        );
         let blocks = if program.revisits { tiles.minimum(Target::MAX_BLOCKS) } else { tiles.clone() };
         let [thread, block] = [Expr::Thread, Expr::Block].map(|register| self.code.define(register));
         self.place.thread = self.code.counter(thread, &i64::from(self.mapping.threads).into());
         let block = self.code.counter(block, &blocks.minimum(Target::MAX_BLOCKS));
         if !program.revisits {
-            self.enter(&block);
-            self.body(&program.body);
+            self.visit(&block);
             return blocks;
         }
         if self.problem.setting().target.has_launch_overlap() {
@@ -107,11 +121,18 @@ impl Lowering<'_> {
         self.repeat(&range, Vec::new(), |this, tile, nothing| {
             let tile = this.code.size(tile, Type::I64);
             let tile = this.code.counter(tile, &tiles);
-            this.enter(&tile);
-            this.body(&program.body);
+            this.visit(&tile);
             nothing
         });
         blocks
+    }
+
+    fn visit(&mut self, tile: &Size) {
+        // In a relay it is the ticket that gives a block its tiles.
+        if self.mapping.schedule.relay_dim().is_none() {
+            self.enter(tile);
+        }
+        self.body(&self.program.body);
     }
 
     fn body(&mut self, body: &[Op]) {
@@ -128,6 +149,12 @@ impl Lowering<'_> {
                 Op::Exchange { fold, jobs, room } => self.exchange(*fold, jobs, *room),
                 Op::Combine { job, later } => self.combine(job, later),
                 Op::Loop(it) => self.run_loop(it),
+                Op::Ticket => self.take_ticket(),
+                Op::Pass(it) => self.run_pass(it),
+                Op::Post { fold, jobs, at } => self.post(*fold, jobs, *at),
+                Op::Signal => self.signal(),
+                Op::AwaitBand => self.await_band(),
+                Op::Collect { fold, jobs, at } => self.collect(*fold, jobs, *at),
                 Op::Stage { window, trip } => self.copy(*window, *trip),
                 Op::Commit | Op::Await(_) if !has_copies => {}
                 Op::Commit => self.code.push(Inst::CommitCopies),

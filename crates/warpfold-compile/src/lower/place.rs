@@ -7,7 +7,7 @@ use warpfold_size::Size;
 use super::Lowering;
 use super::builder::Mask;
 use crate::region::{Unflatten, parts_symbol};
-use crate::space::{Cover, Digit, Dims, MAX_DIMS, PerDim};
+use crate::space::{Cover, Digit, Dims, MAX_DIMS, PerDim, Tile};
 
 /// One of a thread's elements: for each dim, its number among the thread's positions.
 pub(super) type Point = PerDim<usize>;
@@ -123,7 +123,7 @@ impl Lowering<'_> {
 
     /// The count of the grid's clusters, or of its blocks if it has none.
     pub fn clusters(&self) -> Size {
-        let spread = self.mapping.schedule.dims_where(|tile| tile.is_spread());
+        let spread = self.mapping.schedule.dims_where(Tile::is_numbered);
         spread.iter().map(|dim| self.program.geometry.blocks[dim].clone()).product()
     }
 
@@ -142,7 +142,7 @@ impl Lowering<'_> {
         }
         let moving: Vec<usize> = schedule
             .block_order()
-            .filter(|&dim| schedule.tiles[dim].is_spread() && self.code.bound(&counts[dim]) > 1)
+            .filter(|&dim| schedule.tiles[dim].is_numbered() && self.code.bound(&counts[dim]) > 1)
             .collect();
         for (turn, &dim) in moving.iter().enumerate() {
             let (count, is_last) =
@@ -158,7 +158,7 @@ impl Lowering<'_> {
     pub fn span(&mut self, dim: usize, block: &Size, head: Size, interior: Size) -> Span {
         let (tile, it) = (&self.mapping.schedule.tiles[dim], &self.problem.dims[dim]);
         let covered = tile.round() * self.mapping.repeats[dim];
-        let (start, end, is_exact) = if tile.cluster > 1
+        let (start, end, is_exact) = if tile.is_shared()
             || (it.is_ordered && matches!(tile.cover, Cover::Resident(_)))
         {
             let share = self.code.bind(&self.program.geometry.shares[dim]);

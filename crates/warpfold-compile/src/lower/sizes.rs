@@ -121,7 +121,7 @@ impl<'a> Code<'a> {
             let stride = self.exact(&Size::from(&Term { coefficient: 1, ..term.clone() }));
             base = self.advance(base, stride, term.coefficient.wrapping_mul(element_bytes.into()));
         }
-        Address { space: Space::Global, base, offset }
+        Address { space: Space::Global, base, offset, is_streamed: false }
     }
 
     pub fn advance(&mut self, pointer: Value, elements: Value, element_bytes: i128) -> Value {
@@ -134,7 +134,7 @@ impl<'a> Code<'a> {
     pub fn shared(&mut self, bytes: &Size) -> Address {
         let (varying, offset) = split_constant(&self.facts.simplify(bytes), 1);
         let base = self.exact(&varying);
-        Address { space: Space::Shared, base: self.builder.cast(base, Type::I32), offset }
+        Address { space: Space::Shared, base: self.builder.cast(base, Type::I32), offset, is_streamed: false }
     }
 
     /// A simplified size, in the narrowest type that it is proved to fit.

@@ -241,6 +241,7 @@ impl Lowering<'_> {
                 let Piece { first, elements, mask } = piece_of(this, &slot);
                 let (mask, bytes) = (this.code.both(mask, slot.mask), elements * access.element_bytes);
                 let global = this.code.global(pointer, &(&slot.start + &first), access.element_bytes);
+                let global = Address { is_streamed: this.relay.streamed.contains(&window.access), ..global };
                 let shared = this.code.shared(&(&view.at + (&slot.local + &first) * element_bytes));
                 if is_async && bytes >= 4 {
                     let left = || {

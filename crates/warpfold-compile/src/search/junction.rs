@@ -110,9 +110,9 @@ impl Junction {
         all.retain(|it| it.0 <= limit);
         let (mut of_tiles, mut of_kinds) = (FxHashMap::<_, f64>::default(), FxHashMap::<_, f64>::default());
         for (cost, cut, Priced { schedule, .. }) in &mut all {
-            let covers = schedule
-                .tiles
-                .map(|tile| (tile.label, std::mem::discriminant(&tile.cover), tile.cluster > 1));
+            let covers = schedule.tiles.map(|tile| {
+                (tile.label, std::mem::discriminant(&tile.cover), tile.cluster > 1, tile.relay > 0)
+            });
             let same_tiles = of_tiles.entry((*cut, schedule.tiles)).or_default();
             let same_kind =
                 of_kinds.entry((*cut, covers, schedule.is_peeled, schedule.staging.loads)).or_default();

@@ -161,6 +161,7 @@ impl Version1 {
                 repeat,
                 cover,
                 cluster: if Some(dim) == r { self.cluster } else { 1 },
+                relay: 0,
             }
         };
         let mut schedule = Schedule {

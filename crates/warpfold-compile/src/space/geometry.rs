@@ -94,6 +94,10 @@ impl<T: Count> Geometry<T> {
             let (length, extent) = (length(dim), T::from(tile.extent().into()));
             (it.blocks[dim], it.shares[dim]) = match tile.cover {
                 Cover::Grid => (some(dim, length.ceil_over(&extent)), extent),
+                _ if tile.relay > 0 => {
+                    let share = extent.times(&i64::from(tile.relay).into());
+                    (length.ceil_over(&share).at_least(1), share)
+                }
                 _ if tile.cluster == 1 => (1.into(), length.clone()),
                 _ => {
                     let (blocks, grain) = (i64::from(tile.cluster), i64::from(share_grain(schedule, dim)));
@@ -120,6 +124,18 @@ impl<T: Count> Geometry<T> {
     /// The parts that a split leaves.
     pub fn parts(&self, problem: &Problem, schedule: &Schedule) -> T {
         problem.parted_dims(schedule).iter().fold(1.into(), |parts: T, dim| parts.times(&self.blocks[dim]))
+    }
+}
+
+impl Geometry<i64> {
+    /// What one block loads of the large operands, and at least 1.
+    pub fn loaded_bytes(&self, problem: &Problem) -> f64 {
+        let loads = problem.accesses.iter().filter(|it| it.is_large && !it.is_store());
+        let bytes = loads.map(|it| {
+            it.dims.iter().map(|dim| self.shares[dim].min(self.lengths[dim]) as f64).product::<f64>()
+                * f64::from(it.element_bytes)
+        });
+        bytes.sum::<f64>().max(1.0)
     }
 }
 

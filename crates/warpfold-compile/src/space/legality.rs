@@ -9,8 +9,8 @@ use warpfold_ir::target::Target;
 
 use super::rblock::MAX_LOOPED_RBLOCK;
 use super::{
-    Count, Cover, Digit, Dims, Exchange, Geometry, MAX_DIMS, Nest, PerDim, Prefetch, Problem, Schedule, Team,
-    Tile, Width, Window, window,
+    Count, Cover, Digit, Dims, Exchange, Geometry, MAX_DIMS, Nest, PerDim, Prefetch, Problem, Schedule,
+    TICKET_BYTES, Team, Tile, Width, Window, window,
 };
 use crate::options::Force;
 
@@ -24,14 +24,6 @@ const LEAST_PEELED_LANES: u32 = 8;
 
 /// The rule that a schedule breaks.
 pub(crate) type Reason = &'static str;
-
-macro_rules! require {
-    ($condition:expr, $reason:literal) => {
-        if !$condition {
-            return Err($reason);
-        }
-    };
-}
 
 /// A legal schedule, and what follows from it.
 #[derive(Clone)]
@@ -160,6 +152,7 @@ impl Problem {
             "it changes an order of combining that is fixed"
         );
         self.check_options(schedule)?;
+        self.check_relay(&mapping)?;
         mapping.exchange_bytes = self.exchange_bytes(&mapping)?;
         mapping.windows = window::windows(self, &mapping);
         let has_trips = mapping.windows.iter().any(|window| window.trip.is_some());
@@ -315,9 +308,10 @@ impl Problem {
     }
 
     /// An exchange in a loop has two sets of memory and mailboxes, used in turn: no thread can reach the write after next
-    /// until all have passed the barrier between. Deeper in, it has a barrier of its own.
+    /// until all have passed the barrier between. Deeper in, it has a barrier of its own. A relay has a set for each pass.
     fn exchange_bytes(&self, mapping: &Mapping) -> Result<i64, Reason> {
-        let (schedule, mut mailboxes, mut bytes) = (&mapping.schedule, 0, 0);
+        let (schedule, is_relay) = (&mapping.schedule, mapping.schedule.relay_dim().is_some());
+        let (mut mailboxes, mut bytes) = (0, if is_relay { TICKET_BYTES } else { 0 });
         for meeting in &mapping.nest.meetings {
             let team = Team::of(mapping, meeting.fold);
             require!(
@@ -333,7 +327,7 @@ impl Problem {
                 team.blocks == 1 || meeting.open.len() <= 1,
                 "a cluster cannot exchange inside two loops"
             );
-            let sets = if meeting.open.len() == 1 { 2 } else { 1 };
+            let sets = if meeting.open.len() == 1 || is_relay { 2 } else { 1 };
             mailboxes += if team.blocks > 1 { sets } else { 0 };
             bytes += sets * team.exchange_bytes(schedule.exchange, meeting.words);
         }

@@ -5,6 +5,15 @@
 //! the cost model prices and the tile builder follows. The space itself is the `seeds` and all that `steps` reach from
 //! them, for the search, the tuner and the fuzzer alike.
 
+/// Refuses a schedule, with the rule that it breaks.
+macro_rules! require {
+    ($condition:expr, $reason:literal) => {
+        if !$condition {
+            return Err($reason);
+        }
+    };
+}
+
 mod access;
 mod dims;
 mod fixed_order;
@@ -14,6 +23,7 @@ mod legality;
 mod nest;
 mod problem;
 mod rblock;
+mod relay;
 mod schedule;
 mod seeds;
 mod steps;
@@ -28,6 +38,7 @@ pub(crate) use legality::{MAX_BUFFERS, Mapping};
 pub(crate) use nest::{Loop, Nest, Round, Scope};
 pub(crate) use problem::{Fold, Problem};
 pub(crate) use rblock::{MAX_PERSISTENT_RBLOCK, RowBound};
+pub(crate) use relay::{LAG_BYTES, TICKET_BYTES};
 pub use schedule::Schedule;
 pub(crate) use schedule::{AHEAD_BYTES, Cover, Exchange, Prefetch, Staging, Tile};
 pub(crate) use team::{Digit, Team};

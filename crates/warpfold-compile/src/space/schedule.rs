@@ -56,6 +56,8 @@ pub(crate) struct Tile {
     pub cover: Cover,
     /// The blocks of a cluster that each take a share of it, or 1.
     pub cluster: u32,
+    /// If not zero, the blocks of a relay each take so many of its loop's trips.
+    pub relay: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -109,6 +111,7 @@ impl Tile {
         repeat: 1,
         cover: Cover::Grid,
         cluster: 1,
+        relay: 0,
     };
 
     /// The elements of the block.
@@ -123,6 +126,16 @@ impl Tile {
 
     pub fn is_looped(&self) -> bool {
         matches!(self.cover, Cover::Loop | Cover::Resident(_))
+    }
+
+    /// Whether blocks that meet each take a share of it.
+    pub fn is_shared(&self) -> bool {
+        self.cluster > 1 || self.relay > 0
+    }
+
+    /// Whether it is a digit of the number of a block, or of its cluster.
+    pub fn is_numbered(&self) -> bool {
+        self.is_spread() || self.relay > 0
     }
 
     /// Whether blocks that do not meet share it.
@@ -169,11 +182,15 @@ impl Schedule {
         self.tiles().iter().position(|tile| matches!(tile.cover, Cover::Resident(_)))
     }
 
-    /// The dims in the order that neighbouring blocks step along them. A cluster's blocks are neighbours.
+    pub(crate) fn relay_dim(&self) -> Option<usize> {
+        self.tiles().iter().position(|tile| tile.relay > 0)
+    }
+
+    /// The dims in the order that neighbouring blocks step along them. Blocks that meet are neighbours.
     pub(crate) fn block_order(&self) -> impl Iterator<Item = usize> {
-        let (clustered, first) = (self.dims_where(|tile| tile.cluster > 1), self.first.map(usize::from));
+        let (shared, first) = (self.dims_where(Tile::is_shared), self.first.map(usize::from));
         let spread = self.dims_where(Tile::is_spread);
         let first: Dims = first.into_iter().collect::<Dims>() & spread;
-        clustered.iter().chain(first.iter()).chain((spread - first).iter())
+        shared.iter().chain(first.iter()).chain((spread - first).iter())
     }
 }

@@ -12,6 +12,7 @@ const SMALL_DIM: i64 = 8;
 const THREAD_ELEMENTS: u32 = 32;
 const THREADS: u32 = 128;
 const RESIDENT_BLOCKS: u32 = 4;
+const RELAY_TRIPS: u32 = 2;
 /// The choices of cover multiply with each dim, so a list of them must stop somewhere.
 const MOST_COVERS: usize = 8;
 
@@ -60,6 +61,11 @@ impl Problem {
         let longest_split = (0..self.dims.len())
             .filter(|&dim| self.dims[dim].is_split && self.dims[dim].can_spread)
             .max_by_key(|&dim| (self.dims[dim].samples[0] > SMALL_DIM, dim));
+        let relayed = self
+            .all_dims()
+            .iter()
+            .filter(|&dim| self.can_relay(dim) && self.dims[dim].samples[0] > THREADS.into())
+            .max_by_key(|&dim| self.dims[dim].samples[0]);
         let mut all = vec![Vec::new()];
         for (number, dim) in self.dims.iter().enumerate() {
             let covers: &[Cover] = match () {
@@ -79,10 +85,13 @@ impl Problem {
                 _ => &[Cover::Loop],
             };
             let fixed = self.fixed.iter().find(|it| it.dim == number);
-            let tiles: Vec<Tile> = fixed.map_or_else(
+            let mut tiles: Vec<Tile> = fixed.map_or_else(
                 || covers.iter().map(|&cover| Tile { label: dim.label, cover, ..Tile::UNIT }).collect(),
                 |it| vec![it.tile],
             );
+            if Some(number) == relayed {
+                tiles.push(Tile { label: dim.label, cover: Cover::Loop, relay: RELAY_TRIPS, ..Tile::UNIT });
+            }
             all = all
                 .iter()
                 .flat_map(|before: &Vec<Tile>| tiles.iter().map(|tile| [&before[..], &[*tile]].concat()))
@@ -138,7 +147,10 @@ impl Problem {
                 let mut schedule = outline;
                 shared.into_iter().for_each(|dim| schedule.tiles[dim].cluster = cluster);
                 let is_worth_sharing = cluster == 1
-                    || shared.is_some_and(|dim| self.dims[dim].samples[0] >= i64::from(4 * WARP * cluster));
+                    || shared.is_some_and(|dim| {
+                        outline.relay_dim().is_none()
+                            && self.dims[dim].samples[0] >= i64::from(4 * WARP * cluster)
+                    });
                 let schedule = self.filled(schedule, inner, lanes, &is_free);
                 all.extend(Some(schedule).filter(|it| is_worth_sharing && !all.contains(it)));
             }

@@ -149,7 +149,23 @@ impl Problem {
             .chain([Cover::Whole, Cover::Loop])
             .filter(|cover| std::mem::discriminant(cover) != std::mem::discriminant(&tile.cover))
         {
-            add(&|to| Some(to.tiles[dim].cover = cover));
+            add(&|to| Some((to.tiles[dim].cover, to.tiles[dim].relay) = (cover, 0)));
+        }
+        if tile.relay > 0 {
+            rungs(tile.relay).for_each(|trips| add(&|to| Some(to.tiles[dim].relay = trips)));
+            for grows in [true, false] {
+                let trips = scaled(tile.relay, grows);
+                add(&|to| {
+                    Some((to.tiles[dim].relay, to.tiles[dim].repeat) = (trips?, scaled(tile.repeat, !grows)?))
+                });
+                add(&|to| {
+                    Some((to.tiles[dim].relay, to.tiles[dim].lanes) = (trips?, scaled(tile.lanes, !grows)?))
+                });
+            }
+        } else if tile.cover == Cover::Loop && self.can_relay(dim) {
+            add(&|to| {
+                Some((to.tiles[dim], to.prefetch) = (Tile { cluster: 1, relay: 1, ..tile }, Prefetch::None))
+            });
         }
         if let Cover::Resident(blocks) = tile.cover {
             rungs(blocks).for_each(|blocks| add(&|to| Some(to.tiles[dim].cover = Cover::Resident(blocks))));

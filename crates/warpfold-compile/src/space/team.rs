@@ -90,6 +90,11 @@ impl Team {
             Exchange::Dealt => self.parties() + if self.blocks > 1 { self.blocks } else { 0 } + 1,
             _ => self.steps(form).map(|(states, _)| states).sum(),
         };
-        i64::from(states) * i64::from(self.teams() * self.results) * i64::from(words) * 4
+        i64::from(states) * self.words(words) * 4
+    }
+
+    /// Of all the block's results, if a state has so many.
+    pub fn words(&self, each: u32) -> i64 {
+        i64::from(self.teams() * self.results) * i64::from(each)
     }
 }

@@ -41,10 +41,11 @@ impl Label {
 
 impl fmt::Display for Tile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Tile { label, lanes, vector, repeat, cover, cluster } = self;
+        let Tile { label, lanes, vector, repeat, cover, cluster, relay } = self;
         write!(f, "{label}={lanes}x{vector}x{repeat}:")?;
         match cover {
             Cover::Resident(blocks) => write!(f, "resident/{blocks}"),
+            _ if *relay > 0 => write!(f, "relay/{relay}"),
             _ if *cluster > 1 => write!(f, "{}/{cluster}", name(cover)),
             _ => f.write_str(&name(cover)),
         }
@@ -59,11 +60,12 @@ impl Tile {
         let [lanes, vector, repeat] = numbers.try_into().ok()?;
         let (cover, blocks) = cover.split_once('/').unwrap_or((cover, "1"));
         let blocks = blocks.parse().ok()?;
-        let (cover, cluster) = match cover {
-            "resident" => (Cover::Resident(blocks), 1),
-            _ => (named([Cover::Whole, Cover::Loop, Cover::Grid], cover)?, blocks),
+        let (cover, cluster, relay) = match cover {
+            "resident" => (Cover::Resident(blocks), 1, 0),
+            "relay" => (Cover::Loop, 1, blocks),
+            _ => (named([Cover::Whole, Cover::Loop, Cover::Grid], cover)?, blocks, 0),
         };
-        Some(Tile { label: Label::parse(label)?, lanes, vector, repeat, cover, cluster })
+        Some(Tile { label: Label::parse(label)?, lanes, vector, repeat, cover, cluster, relay })
     }
 }
 
@@ -155,6 +157,7 @@ mod tests {
     fn text_round_trips() {
         for text in [
             "a1=256x8x2:loop/4 a0=1x1x1:grid peeled stage=loads",
+            "a1=256x8x4:relay/2 a0=1x1x1:grid",
             "a0+a2=16x4x1:resident/3 parts=2x1x1:whole spare=2x1x1:grid split steps stage=both buffers=2 exchange=byblock \
              prefetch=ahead early tail blocks=6 first=a0+a2 backwards way=1",
         ] {

@@ -53,10 +53,10 @@ impl Window {
             if is_peeled && !within.is_empty() {
                 break;
             }
-            let is_covered = !tile.is_spread() && tile.cluster == 1 && trip != Some(step.dim) && !is_peeled;
+            let is_covered = !tile.is_spread() && !tile.is_shared() && trip != Some(step.dim) && !is_peeled;
             let mut origins =
                 if tile.cluster > 1 { power_in(share_grain(schedule, step.dim)) } else { u32::MAX };
-            if tile.is_spread() || trip == Some(step.dim) {
+            if tile.is_numbered() || trip == Some(step.dim) {
                 origins = origins.min(power_in(tile.extent()));
             }
             (within, last) = (within | Dims::of(step.dim), step.dim);

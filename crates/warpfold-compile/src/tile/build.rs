@@ -4,9 +4,9 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Node, NodeId, ReductionId};
 
-use super::{Job, Level, Loop, Op, Range, Room, Shape, Value, Values};
+use super::{Job, Level, Loop, Op, Pass, Range, Room, Shape, Value, Values};
 use crate::region::Port;
-use crate::space::{self, Fold, Mapping, Problem, Scope, Team};
+use crate::space::{self, Fold, Mapping, Problem, Round, Scope, Team, Tile};
 
 /// The states of some reductions.
 type States = FxHashMap<ReductionId, Values>;
@@ -28,35 +28,91 @@ pub(super) fn build(problem: &Problem, mapping: &Mapping) -> (PrimaryMap<Value, 
         values: FxHashMap::default(),
         results: States::default(),
     };
-    let (body, _) = builder.scope(&mapping.nest.top);
+    let body = if mapping.schedule.relay_dim().is_some() {
+        builder.relay()
+    } else {
+        builder.scope(&mapping.nest.top).0
+    };
     (builder.shapes, body)
 }
 
 impl Builder<'_> {
     /// Also gives each thread's states of the reductions that do not finish in the scope.
     fn scope(&mut self, scope: &Scope) -> (Vec<Op>, States) {
-        let (problem, mut ops, mut states) = (self.problem, Vec::new(), States::default());
-        for round in &scope.rounds {
-            ops.extend(round.nodes.iter().map(|&id| self.node(id)));
-            ops.extend(round.is_fenced.then_some(Op::Fence));
-            ops.extend(round.stores.iter().map(|it| Op::Store {
-                value: self.value(it.value),
-                access: problem.access(Port::Store(it.tensor)),
-                window: None,
-            }));
-            for &id in &round.folded {
-                let elements =
-                    problem.graph().reduction(id).elements.iter().map(|&it| self.value(it)).collect();
-                let job = self.job(id, elements, Level::Thread);
-                states.insert(id, job.outputs.clone());
-                ops.push(Op::Fold { level: Level::Thread, fold: problem.fold(id), jobs: vec![job] });
-            }
-            round.loops.iter().for_each(|it| states.extend(self.loops(it, &mut ops)));
-            for (fold, reductions) in &round.finished {
-                self.finish(*fold, reductions, &mut states, &mut ops);
-            }
-        }
+        let (mut ops, mut states) = (Vec::new(), States::default());
+        scope.rounds.iter().for_each(|round| self.round(round, &mut states, &mut ops));
         (ops, states)
+    }
+
+    fn round(&mut self, round: &Round, states: &mut States, ops: &mut Vec<Op>) {
+        let problem = self.problem;
+        ops.extend(round.nodes.iter().map(|&id| self.node(id)));
+        ops.extend(round.is_fenced.then_some(Op::Fence));
+        ops.extend(round.stores.iter().map(|it| Op::Store {
+            value: self.value(it.value),
+            access: problem.access(Port::Store(it.tensor)),
+            window: None,
+        }));
+        for &id in &round.folded {
+            let elements = problem.graph().reduction(id).elements.iter().map(|&it| self.value(it)).collect();
+            let job = self.job(id, elements, Level::Thread);
+            states.insert(id, job.outputs.clone());
+            ops.push(Op::Fold { level: Level::Thread, fold: problem.fold(id), jobs: vec![job] });
+        }
+        round.loops.iter().for_each(|it| states.extend(self.loops(it, ops)));
+        for (fold, reductions) in &round.finished {
+            self.finish(*fold, reductions, states, ops);
+        }
+    }
+
+    /// The first round ends with the block's states on the board, and the second starts from all those of its band.
+    fn relay(&mut self) -> Vec<Op> {
+        let (problem, mapping, rounds) = (self.problem, self.mapping, &self.mapping.nest.top.rounds);
+        let (mut first, mut states, mut at) = (Vec::new(), States::default(), 0);
+        self.round(&rounds[0], &mut states, &mut first);
+        let own = std::mem::take(&mut self.results);
+        let posts = |id: &ReductionId| Job {
+            reduction: *id,
+            captured: Values::new(),
+            inputs: own[id].clone(),
+            outputs: Values::new(),
+        };
+
+        let mut second: Vec<Op> = rounds[0].nodes.iter().map(|&id| self.node(id)).collect();
+        second.push(Op::AwaitBand);
+        let meetings = mapping.nest.meetings.iter().filter(|meeting| meeting.open.is_empty());
+        for ((fold, reductions), meeting) in rounds[0].finished.iter().zip(meetings) {
+            first.push(Op::Post { fold: *fold, jobs: reductions.iter().map(posts).collect(), at });
+            let collects = |id: &ReductionId| Job {
+                inputs: Values::new(),
+                ..self.job(*id, own[id].clone(), Level::Thread)
+            };
+            let jobs: Vec<Job> = reductions.iter().map(collects).collect();
+            states.extend(jobs.iter().map(|job| (job.reduction, job.outputs.clone())));
+            second.push(Op::Collect { fold: *fold, jobs, at });
+            self.finish(*fold, reductions, &mut states, &mut second);
+            at += Team::of(mapping, *fold).words(meeting.words);
+        }
+        first.push(Op::Signal);
+        self.round(&rounds[1], &mut states, &mut second);
+
+        let own_dims = mapping.schedule.dims_where(Tile::is_numbered);
+        let pass = |is_second: bool, body: Vec<Op>| {
+            let is_streamed = |&access: &usize| {
+                let it = &problem.accesses[access];
+                let is_last =
+                    is_second || mapping.nest.sites[access].iter().flatten().all(|site| site.round == 0);
+                it.is_large
+                    && own_dims.iter().all(|dim| it.dims.contains(dim) || problem.dims[dim].most == 1)
+                    && is_last
+            };
+            Op::Pass(Pass {
+                is_second,
+                streamed: (0..problem.accesses.len()).filter(is_streamed).collect(),
+                body,
+            })
+        };
+        vec![Op::Ticket, pass(false, first), pass(true, second)]
     }
 
     fn node(&mut self, node: NodeId) -> Op {

@@ -21,8 +21,12 @@ pub(super) fn insert(program: &mut Program) {
             }
         });
     });
+    program.passes().into_iter().for_each(|pass| *pass = with_copies(problem, mapping, std::mem::take(pass)));
+}
+
+fn with_copies(problem: &Problem, mapping: &Mapping, pass: Vec<Op>) -> Vec<Op> {
     let mut body = Vec::new();
-    for mut op in std::mem::take(&mut program.body) {
+    for mut op in pass {
         if let Op::Loop(it) = &mut op
             && it.range != Range::Edges
         {
@@ -37,7 +41,7 @@ pub(super) fn insert(program: &mut Program) {
         body.splice(..0, stage(&loads, Trip::Ahead(0)));
     }
     body.extend(stores.into_iter().map(Op::Unstage));
-    program.body = body;
+    body
 }
 
 /// Gives what goes before the loop: the copies for all its first trips but one.

@@ -1,14 +1,14 @@
-//! Lays out a block's shared memory: a cluster's mailboxes, then the exchanges, then the windows.
+//! Lays out a block's shared memory: a cluster's mailboxes or a relay's ticket, then the exchanges, then the windows.
 
 use warpfold_ir::kernel::MAILBOX_BYTES;
 use warpfold_size::Size;
 
 use super::{Job, Op, Program, Room, each_op};
-use crate::space::{Dims, Extent, Team, Window};
+use crate::space::{Dims, Extent, TICKET_BYTES, Team, Window};
 
 pub(super) fn allocate(program: &mut Program) {
     let (problem, mapping, shapes) = (program.problem, program.mapping, &program.shapes);
-    let (mut at, mut mailbox) = (0, 0);
+    let (mut at, mut mailbox) = (mapping.schedule.relay_dim().map_or(0, |_| TICKET_BYTES), 0);
     each_op(&mut program.body, Dims::NONE, &mut |op, open| {
         let Op::Exchange { fold, jobs, room } = op else { return };
         let words = jobs

@@ -48,6 +48,8 @@ pub(crate) struct Program<'a> {
     pub problem: &'a Problem,
     pub mapping: &'a Mapping,
     pub geometry: Geometry<Size>,
+    /// The tiles by which a relay's second pass follows the first, or zero.
+    pub lag: Size,
     pub shapes: PrimaryMap<Value, Shape>,
     pub body: Vec<Op>,
     /// Whether there may be more tiles than a grid has blocks, so that each block runs the body for several.
@@ -106,6 +108,14 @@ pub(crate) struct Loop {
     pub carried: Vec<Job>,
 }
 
+/// One of a relay's two passes, which the block runs if its ticket gives it a tile for that.
+pub(crate) struct Pass {
+    pub is_second: bool,
+    /// The accesses that touch what the launch will not read again.
+    pub streamed: Vec<usize>,
+    pub body: Vec<Op>,
+}
+
 pub(crate) enum Op {
     /// A node of the graph, at each element.
     Map {
@@ -143,6 +153,24 @@ pub(crate) enum Op {
         later: Values,
     },
     Loop(Loop),
+    /// Takes the next place in a relay.
+    Ticket,
+    Pass(Pass),
+    /// Writes the jobs' inputs to the tile's part of the board, from this word on.
+    Post {
+        fold: Fold,
+        jobs: Vec<Job>,
+        at: i64,
+    },
+    /// Counts the tile as posted, and waits until all those of its band are.
+    Signal,
+    AwaitBand,
+    /// Shares out the band's posted states among each team, whose members combine their own.
+    Collect {
+        fold: Fold,
+        jobs: Vec<Job>,
+        at: i64,
+    },
     /// Starts copying a window in.
     Stage {
         window: usize,
@@ -172,13 +200,19 @@ pub(crate) enum Op {
 impl<'a> Program<'a> {
     pub fn new(problem: &'a Problem, mapping: &'a Mapping) -> Program<'a> {
         let geometry = Geometry::of_call(problem, &mapping.schedule);
-        let fits_grid =
-            problem.analysis.indexing.facts.interval(&geometry.all_blocks()).within(0, Target::MAX_BLOCKS);
+        let (tiles, lag) = (
+            geometry.all_blocks(),
+            mapping.schedule.relay_dim().map(|dim| mapping.lag(problem, &geometry, dim)),
+        );
+        let facts = &problem.analysis.indexing.facts;
+        let lag = facts.simplify(&lag.map_or(0.into(), |lag| lag.minimum(&tiles)));
+        let fits_grid = facts.interval(&(tiles + &lag)).within(0, Target::MAX_BLOCKS);
         let (shapes, body) = build::build(problem, mapping);
         let mut program = Program {
             problem,
             mapping,
             geometry,
+            lag,
             shapes,
             body,
             // Clusters would fill a grid only at terabytes a call, which is refused as past a limit.
@@ -193,12 +227,30 @@ impl<'a> Program<'a> {
         memory::allocate(&mut program);
         program
     }
+
+    /// The bodies that each work on one tile.
+    fn passes(&mut self) -> Vec<&mut Vec<Op>> {
+        if self.mapping.schedule.relay_dim().is_none() {
+            return vec![&mut self.body];
+        }
+        self.body
+            .iter_mut()
+            .filter_map(|op| if let Op::Pass(it) = op { Some(&mut it.body) } else { None })
+            .collect()
+    }
 }
 
 impl Op {
     /// Whether it, or any op inside it, passes a test.
     fn any(&self, test: &dyn Fn(&Op) -> bool) -> bool {
-        test(self) || matches!(self, Op::Loop(it) if it.body.iter().any(|op| op.any(test)))
+        test(self) || self.body().iter().any(|op| op.any(test))
+    }
+
+    fn body(&self) -> &[Op] {
+        match self {
+            Op::Loop(Loop { body, .. }) | Op::Pass(Pass { body, .. }) => body,
+            _ => &[],
+        }
     }
 }
 
@@ -206,8 +258,10 @@ impl Op {
 fn each_op(body: &mut [Op], open: Dims, visit: &mut impl FnMut(&mut Op, Dims)) {
     for op in body {
         visit(op, open);
-        if let Op::Loop(it) = op {
-            each_op(&mut it.body, open | Dims::of(it.dim), visit);
+        match op {
+            Op::Loop(it) => each_op(&mut it.body, open | Dims::of(it.dim), visit),
+            Op::Pass(it) => each_op(&mut it.body, open, visit),
+            _ => {}
         }
     }
 }

@@ -77,10 +77,5 @@ fn first_loads(body: &[Op]) -> usize {
 fn clusters_ahead(program: &Program) -> u32 {
     let (problem, schedule) = (program.problem, &program.mapping.schedule);
     let geometry = Geometry::of(problem, schedule, |dim| problem.dims[dim].samples[0]);
-    let loads = problem.accesses.iter().filter(|it| it.is_large && !it.is_store());
-    let bytes = loads.map(|it| {
-        it.dims.iter().map(|dim| geometry.shares[dim].min(geometry.lengths[dim]) as f64).product::<f64>()
-            * f64::from(it.element_bytes)
-    });
-    (AHEAD_BYTES / (bytes.sum::<f64>().max(1.0) * f64::from(program.mapping.cluster))).ceil() as u32
+    (AHEAD_BYTES / (geometry.loaded_bytes(problem) * f64::from(program.mapping.cluster))).ceil() as u32
 }

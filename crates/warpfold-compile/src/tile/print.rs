@@ -87,6 +87,15 @@ impl Program<'_> {
                     jobs(&it.carried)
                 ),
                 Op::Stage { window, trip } => format!("stage window {window} for {trip:?}"),
+                Op::Ticket => "take a ticket".into(),
+                Op::Pass(it) if it.is_second => {
+                    format!("second pass, {} tiles behind", self.problem.graph().show_size(&self.lag))
+                }
+                Op::Pass(_) => "first pass".into(),
+                Op::Post { jobs: all, at, .. } => format!("post at {at}: {}", jobs(all)),
+                Op::Signal => "signal".into(),
+                Op::AwaitBand => "await the band".into(),
+                Op::Collect { jobs: all, at, .. } => format!("collect at {at}: {}", jobs(all)),
                 Op::Commit => "commit".into(),
                 Op::Await(pending) => format!("await all copies but {pending}"),
                 Op::Unstage(window) => format!("unstage window {window}"),
@@ -100,9 +109,7 @@ impl Program<'_> {
                 Op::AdmitNext => "admit the next launch".into(),
             };
             writeln!(f, "{}{line}", "  ".repeat(depth))?;
-            if let Op::Loop(it) = op {
-                self.print_body(f, &it.body, depth + 1)?;
-            }
+            self.print_body(f, op.body(), depth + 1)?;
         }
         Ok(())
     }

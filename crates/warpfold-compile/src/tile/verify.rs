@@ -53,6 +53,10 @@ impl Verifier<'_> {
                     self.read(later, problem.fold(job.reduction).kept, Level::Thread)?;
                     self.jobs(std::slice::from_ref(job), Dims::NONE, Level::Thread)?;
                 }
+                Op::Post { jobs, .. } | Op::Collect { jobs, .. } => {
+                    self.jobs(jobs, Dims::NONE, Level::Team)?
+                }
+                Op::Pass(it) => self.clone().body(&it.body)?,
                 Op::Loop(it) => {
                     ensure(!self.open.contains(it.dim), || format!("d{} is looped twice over", it.dim))?;
                     let mut inner = Verifier { open: self.open | Dims::of(it.dim), ..self.clone() };

@@ -12,7 +12,12 @@ struct Unordered {
 
 pub(super) fn insert(program: &mut Program) {
     let mapping = program.mapping;
-    order(mapping, &mut program.body, Unordered::default(), 0);
+    for (number, pass) in program.passes().into_iter().enumerate() {
+        order(mapping, pass, Unordered::default(), 0);
+        if number > 0 && !mapping.windows.is_empty() {
+            pass.insert(0, Op::Barrier);
+        }
+    }
     if program.revisits && (!mapping.windows.is_empty() || mapping.exchange_bytes > 0) {
         program.body.push(Op::Barrier);
     }
@@ -68,7 +73,7 @@ fn order(mapping: &Mapping, body: &mut Vec<Op>, mut state: Unordered, depth: usi
                 };
                 state.written |= (0..mapping.windows.len()).filter(is_due).fold(0, |all, it| all | bit(it));
             }
-            Op::Barrier | Op::Fence => state = Unordered::default(),
+            Op::Barrier | Op::Fence | Op::Signal | Op::AwaitBand => state = Unordered::default(),
             Op::Exchange { fold, .. } if Team::of(mapping, *fold).blocks == 1 => state = Unordered::default(),
             Op::Loop(it) => {
                 // The second time through covers what one trip leaves for the next.

@@ -94,6 +94,8 @@ pub struct Address {
     pub base: Value,
     /// The constant part.
     pub offset: i32,
+    /// Whether a load or a store asks the caches to evict what it touches first, since it will not be read again soon.
+    pub is_streamed: bool,
 }
 
 /// Whose word a lane takes in a shuffle.

@@ -67,7 +67,7 @@ impl fmt::Display for Expr {
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.space {
-            Space::Global => f.write_str("global")?,
+            Space::Global => f.write_str(if self.is_streamed { "streamed" } else { "global" })?,
             Space::Shared => f.write_str("shared")?,
         }
         write!(f, "[{}{:+}]", self.base, self.offset)

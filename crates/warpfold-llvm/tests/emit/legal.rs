@@ -104,9 +104,9 @@ fn packing(sketch: &mut Sketch, target: &Target) {
 fn accesses(sketch: &mut Sketch, target: &Target) {
     let masks = [None, Some(sketch.unknown(Type::Bool)), Some(sketch.int(Type::Bool, 0))];
     for (base, offset) in [(sketch.unknown(Type::I32), -16), (sketch.int(Type::I32, 32), 16)] {
-        let shared = Address { space: Space::Shared, base, offset };
+        let shared = Address { space: Space::Shared, base, offset, is_streamed: false };
         for (mask, bytes) in masks.into_iter().flat_map(|mask| [1, 2, 4, 8, 16].map(|bytes| (mask, bytes))) {
-            let global = Address { offset, ..sketch.global() };
+            let global = Address { offset, is_streamed: offset != 0, ..sketch.global() };
             for (from, to) in [(global, shared), (shared, global)] {
                 let words = sketch.load(from, bytes, mask);
                 sketch.push(Inst::Store { words, to, bytes, mask });
@@ -135,7 +135,7 @@ fn mailboxes(sketch: &mut Sketch, target: &Target) {
     let word = sketch.unknown(Type::U32);
     let masks = [None, Some(sketch.unknown(Type::Bool)), Some(sketch.int(Type::Bool, 0))];
     for (base, offset) in [(sketch.unknown(Type::I32), -16), (sketch.int(Type::I32, 32), 16)] {
-        let to = Address { space: Space::Shared, base, offset };
+        let to = Address { space: Space::Shared, base, offset, is_streamed: false };
         sketch.kernel.body.extend(masks.map(|mask| Inst::Send { word, rank: base, to, mailbox: base, mask }));
         sketch.push(Inst::Receive { mailbox: base, parity: base, next: (offset > 0).then_some(64) });
     }
@@ -162,7 +162,8 @@ fn loops(sketch: &mut Sketch, _: &Target) {
 }
 
 fn atomics(sketch: &mut Sketch, _: &Target) {
-    let shared = Address { space: Space::Shared, base: sketch.unknown(Type::I32), offset: 8 };
+    let shared =
+        Address { space: Space::Shared, base: sketch.unknown(Type::I32), offset: 8, is_streamed: false };
     let mask = Some(sketch.unknown(Type::Bool));
     for ty in Type::ALL.into_iter().filter(|ty| ty.is_integer()) {
         let (value, global) = (sketch.unknown(ty), sketch.global());

@@ -49,7 +49,7 @@ impl Sketch {
     /// A place that nothing else uses.
     pub fn global(&mut self) -> Address {
         self.offset += 16;
-        Address { space: Space::Global, base: self.pointer, offset: self.offset }
+        Address { space: Space::Global, base: self.pointer, offset: self.offset, is_streamed: false }
     }
 
     pub fn load(&mut self, from: Address, bytes: u32, mask: Option<Value>) -> Values {

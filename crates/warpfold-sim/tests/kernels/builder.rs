@@ -70,7 +70,7 @@ impl Builder {
             let wide = self.op(Op::Cast(Type::U64), &[base]);
             base = self.op(Op::Add, &[self.buffer, wide]);
         }
-        Address { space, base, offset: 4 * offset }
+        Address { space, base, offset: 4 * offset, is_streamed: false }
     }
 
     /// The address of word `thread + offset`.

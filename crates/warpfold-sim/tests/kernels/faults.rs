@@ -70,7 +70,12 @@ fn bytes_of_one_word_are_told_apart() {
     let build = |writers| {
         let mut k = Builder::new(32, 1);
         let mask = k.with(Op::Lt, k.thread, writers);
-        k.store_bytes(Address { space: Shared, base: k.thread, offset: 0 }, 1, k.thread, Some(mask));
+        k.store_bytes(
+            Address { space: Shared, base: k.thread, offset: 0, is_streamed: false },
+            1,
+            k.thread,
+            Some(mask),
+        );
         k.emit(Inst::Barrier);
         let zero = k.int(0);
         let word = k.load(Shared, zero, 0);
