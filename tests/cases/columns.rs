@@ -1,6 +1,6 @@
 //! Reductions along outer axes, along several, and along rows and columns at once.
 
-use warpfold::{BF16, F32, I32, I64, ops};
+use warpfold::{BF16, F32, F64, I32, I64, ops};
 use warpfold_ir::target::Target;
 
 use crate::harness::{Case, Data, Layout, check, check_all};
@@ -110,4 +110,25 @@ fn a_block_combines_its_warps_before_its_cluster_meets() {
         .flat_map(|tiles| ["byblock", "dealt"].map(|form| format!("a1=16x1x1:{tiles} exchange={form}")));
     let case = plans.fold(case.sample(0), |case, plan| case.under(&plan));
     check_all([case.clone(), case.simulating(Target { sm_count: 8, ..Target::H100 })]);
+}
+
+#[test]
+fn strips_that_overlap() {
+    let shapes =
+        [(BF16, [21, 149], true), (F32, [9, 70], false), (F32, [5, 48], true), (BF16, [40, 7], false)];
+    check_all(shapes.into_iter().flat_map(|(dtype, shape, exactly)| {
+        let case = Case::declared(shape, exactly, |k, [rows, n]| {
+            let x = k.input("x", dtype, [rows, n]);
+            k.output("y", dtype, [rows, n], x - x.max(rows));
+            k.output("wide", F64, [rows, n], x + n.index());
+            k.output("sums", F32, [n], x.sum(rows));
+        });
+        let plans = [
+            "a1=16x1x2:overlap/16 a0=2x1x2:loop stage=stores",
+            "a1=32x1x2:overlap/16 a0=2x1x1:loop/2 stage=both",
+            "a1=32x1x1:overlap/8 a0=1x1x3:loop stage=both buffers=2",
+        ];
+        let case = plans.into_iter().fold(case, Case::under).sample(0);
+        [case.clone(), case.layout("y", Layout::dense().offset(3))]
+    }));
 }

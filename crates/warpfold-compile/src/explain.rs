@@ -115,6 +115,7 @@ fn details(problem: &Problem, mapping: &Mapping, show: &dyn Fn(Dims) -> String) 
                 Some(format!("{axes} split over {blocks} blocks an SM"))
             }
             Cover::Resident(blocks) => Some(format!("{blocks} blocks an SM take turns along {axes}")),
+            Cover::Grid if tile.overlap > 0 => Some(format!("tiles overlap along {axes}")),
             Cover::Grid if it.is_split => Some(format!("{axes} split over blocks")),
             Cover::Whole if it.is_folded && !problem.is_persistent(schedule) => {
                 Some(format!("{axes} held in registers"))

@@ -49,9 +49,8 @@ impl<'a, 'ctx> Body<'a, 'ctx> {
             Inst::Store { words, to, bytes, mask } => {
                 code.store(self.place(to)?, &self.get_all(words), *bytes, self.mask(mask))?;
             }
-            Inst::Copy { from, to, bytes, present, mask } => {
-                let present = present.map(|present| self.get(present));
-                code.copy(self.place(from)?, self.place(to)?, *bytes, present, self.mask(mask))?;
+            Inst::Copy { from, to, bytes, mask } => {
+                code.copy(self.place(from)?, self.place(to)?, *bytes, self.mask(mask))?;
             }
             Inst::Prefetch { from, mask } => code.prefetch(self.place(from)?, self.mask(mask))?,
             Inst::Shuffle { result, word, source } => {

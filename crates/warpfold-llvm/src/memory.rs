@@ -80,20 +80,12 @@ impl<'ctx> Code<'ctx> {
         })
     }
 
-    pub fn copy(
-        &self,
-        from: Place<'ctx>,
-        to: Place<'ctx>,
-        bytes: u32,
-        present: Option<Operand<'ctx>>,
-        mask: Option<Operand<'ctx>>,
-    ) -> Built {
+    pub fn copy(&self, from: Place<'ctx>, to: Place<'ctx>, bytes: u32, mask: Option<Operand<'ctx>>) -> Built {
         // What is staged is not read from global memory again, but only 16 bytes can go round L1.
         let cache = if bytes == 16 { "cg" } else { "ca" };
         self.guarded(mask, |operands| {
             let (to, from) = (operands.address(to), operands.address(from));
-            let present = present.map_or(String::new(), |present| format!(", {}", operands.add(&[present])));
-            format!("cp.async.{cache}.shared.global {to}, {from}, {bytes}{present};")
+            format!("cp.async.{cache}.shared.global {to}, {from}, {bytes};")
         })
     }
 

@@ -99,26 +99,6 @@ impl Bus<'_> {
         Ok(())
     }
 
-    /// Reads the first `present` bytes of an access.
-    pub fn load_part(
-        &mut self,
-        now: Stamp,
-        place: Place,
-        bytes: u32,
-        present: u32,
-    ) -> Result<Data, Box<Fault>> {
-        let Place::Global { address } = place else { unreachable!("it was verified") };
-        if present == bytes {
-            return self.load(now, place, bytes);
-        }
-        if present > bytes || address % u64::from(bytes) != 0 {
-            return Err(self.fault(now, FaultKind::Misaligned { place, bytes: present }));
-        }
-        (0..present).try_fold(0, |data, byte| {
-            Ok(data | self.load(now, Place::Global { address: address + u64::from(byte) }, 1)? << (8 * byte))
-        })
-    }
-
     /// Ends a copy into shared memory.
     pub fn land(&mut self, now: Stamp, to: Place, bytes: u32) {
         let (page, start) = locate(self.global, &mut self.shared, to, bytes).expect("the copy started");

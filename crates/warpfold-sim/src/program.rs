@@ -98,7 +98,6 @@ pub enum Step {
     Copy {
         from: Access,
         to: Access,
-        present: Option<Register>,
     },
     CommitCopies,
     AwaitCopies(u32),
@@ -244,11 +243,9 @@ impl Flattener<'_> {
             Inst::Store { words, to, bytes, mask } => {
                 Step::Store(homes(words), self.access(to, *bytes, mask))
             }
-            Inst::Copy { from, to, bytes, present, mask } => Step::Copy {
-                from: self.access(from, *bytes, mask),
-                to: self.access(to, *bytes, mask),
-                present: present.as_ref().map(|present| self.home(present)),
-            },
+            Inst::Copy { from, to, bytes, mask } => {
+                Step::Copy { from: self.access(from, *bytes, mask), to: self.access(to, *bytes, mask) }
+            }
             Inst::CommitCopies => Step::CommitCopies,
             Inst::AwaitCopies(pending) => Step::AwaitCopies(*pending),
             Inst::Atomic(atomic) => {

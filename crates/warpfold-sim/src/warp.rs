@@ -17,7 +17,6 @@ struct PendingCopy {
     to: Place,
     bytes: u32,
     data: Data,
-    present: u32,
     /// How many groups its lane had committed when it started.
     group: u32,
 }
@@ -155,7 +154,7 @@ impl Warp {
                     let [mailbox, parity] = [mailbox, parity].map(|&it| self.registers[it][0]);
                     bus.receive(self.stamp(seat, 0), seat.rank, mailbox, parity, *next)?;
                 }
-                Step::Copy { from, to, present } => self.start_copies(bus, seat, from, to, *present)?,
+                Step::Copy { from, to } => self.start_copies(bus, seat, from, to)?,
                 Step::CommitCopies => lanes_of(self.active).for_each(|lane| self.groups[lane] += 1),
                 Step::AwaitCopies(pending) => self.land_copies(bus, seat, *pending)?,
                 Step::Prefetch(from) => {
@@ -287,15 +286,14 @@ impl Warp {
         seat: Seat,
         from: &Access,
         to: &Access,
-        present: Option<usize>,
     ) -> Result<(), Box<Fault>> {
         for lane in lanes_of(self.accessing(bus, seat, from)?) {
             let (now, bytes) = (self.stamp(seat, lane), from.bytes);
-            let present = present.map_or(bytes, |present| self.registers[present][lane] as u32);
+
             let (from, to) = (self.place(seat, from, lane), self.place(seat, to, lane));
-            let data = bus.load_part(now, from, bytes, present)?;
+            let data = bus.load(now, from, bytes)?;
             bus.store(Stamp { kind: Kind::InFlight, ..now }, to, bytes, data)?;
-            self.copies.push(PendingCopy { lane, from, to, bytes, data, present, group: self.groups[lane] });
+            self.copies.push(PendingCopy { lane, from, to, bytes, data, group: self.groups[lane] });
         }
         Ok(())
     }
@@ -305,10 +303,10 @@ impl Warp {
             self.active >> copy.lane & 1 == 1 && copy.group + pending < self.groups[copy.lane]
         };
         let due: Vec<PendingCopy> = self.copies.extract_if(.., is_due).collect();
-        for PendingCopy { lane, from, to, bytes, data, present, .. } in due {
+        for PendingCopy { lane, from, to, bytes, data, .. } in due {
             let now = self.stamp(seat, lane);
             // Its read and its write may happen as late as this, so both are dated now.
-            if bus.load_part(now, from, bytes, present)? != data {
+            if bus.load(now, from, bytes)? != data {
                 return Err(bus.fault(now, FaultKind::CopyInFlight { place: from }));
             }
             bus.land(now, to, bytes);

@@ -27,7 +27,7 @@ pub fn words_of(schedule: &Schedule) -> BTreeSet<String> {
         let cover = tile.split(':').next_back().unwrap();
         words.extend(cover.split('/').next().map(String::from));
         words.extend(
-            (cover.contains('/') && !cover.starts_with("resident") && !cover.starts_with("relay"))
+            (cover.contains('/') && ["whole", "loop"].iter().any(|it| cover.starts_with(it)))
                 .then(|| "cluster".into()),
         );
     }

@@ -36,6 +36,11 @@ pub(super) struct Footprint {
 }
 
 impl Footprint {
+    /// With each run so many bytes shorter, and moved to a multiple of that.
+    pub fn trimmed(self, bytes: f32) -> Footprint {
+        Footprint { run_bytes: (self.run_bytes - bytes).max(bytes), alignment: bytes, ..self }
+    }
+
     /// The runs that start inside an aligned piece of this size, on average.
     pub fn ragged(&self, bytes: f32) -> f32 {
         self.runs * (1.0 - self.alignment / bytes).max(0.0)

@@ -8,7 +8,7 @@ use super::pipes::Pipes;
 use super::rates::Rate;
 use super::thread::{Thread, trips};
 use super::{Demand, Rates};
-use crate::space::{AHEAD_BYTES, Dims, Geometry, LAG_BYTES, Mapping, Prefetch, Problem, Window};
+use crate::space::{Dims, Geometry, LAG_BYTES, Mapping, Prefetch, Problem, Window};
 
 const SECTOR_BYTES: f32 = 32.0;
 const LINE_BYTES: f32 = 128.0;
@@ -71,13 +71,14 @@ impl Operands {
         let (all_bytes, running) =
             (self.bytes.iter().sum::<f64>(), (demand.resident * demand.sms).min(demand.blocks));
         let block_bytes = all_bytes / demand.blocks;
-        // Between a relay's passes over a tile lie the loads of a whole band.
-        let relayed = schedule.relay_dim().map(|dim| {
+        // Between the passes over a tile lie the loads of the blocks that are running, and in a relay those of a whole band.
+        demand.distance = running * geometry.loaded_bytes(problem);
+        demand.band = schedule.relay_dim().map_or(0.0, |dim| {
             let loads = problem.accesses.iter().zip(&self.bytes).filter(|(it, _)| !it.is_store());
             let bands = |dims: Dims| {
                 (dims - Dims::of(dim)).iter().map(|dim| geometry.blocks[dim] as f64).product::<f64>()
             };
-            missed(loads.map(|(it, bytes)| bytes / bands(it.dims)).sum::<f64>() + LAG_BYTES)
+            loads.map(|(it, bytes)| bytes / bands(it.dims)).sum::<f64>() + LAG_BYTES
         });
         let mut cold = 0.0;
         for (number, access) in problem.accesses.iter().enumerate() {
@@ -93,15 +94,27 @@ impl Operands {
                 }
                 .clamp(1, geometry.lengths[dim].min(u32::MAX.into()))
             };
-            let tile = self.lies[number].footprint(1, SECTOR_BYTES, |dim| (extent(dim) as u32, 1));
-            let tiles: f64 =
-                access.dims.iter().map(|dim| geometry.lengths[dim] as f64 / extent(dim) as f64).product();
+            let mut tile = self.lies[number].footprint(1, SECTOR_BYTES, |dim| (extent(dim) as u32, 1));
+            let seam = schedule
+                .overlapped_dim()
+                .filter(|&dim| window.is_some() && access.is_store() && access.dims.contains(dim));
+            if let Some(overlap) = seam.map(|dim| schedule.tiles[dim].overlap * access.element_bytes) {
+                tile = tile.trimmed(overlap as f32);
+            }
+            let tiles: f64 = access
+                .dims
+                .iter()
+                .map(|dim| {
+                    geometry.lengths[dim] as f64
+                        / (extent(dim) - i64::from(schedule.tiles[dim].overlap)).max(1) as f64
+                })
+                .product();
             let others = problem.all_dims() - access.dims;
             let sites = || thread.sites.iter().filter(|site| site.0 == number).map(|site| site.1);
             let visits = |open: Dims| open.iter().map(|dim| trips[dim]).product::<f64>();
             // How often each block moves it, and how often the whole grid moves each of its tiles.
             let (copies, passes) = match window {
-                Some(Window { trip: None, .. }) if relayed.is_none() => (1.0, 1.0),
+                Some(Window { trip: None, .. }) if schedule.relay_dim().is_none() => (1.0, 1.0),
                 Some(Window { trip: None, .. }) => (sites().count() as f64, sites().count() as f64),
                 Some(Window { trip: Some(dim), .. }) => {
                     (trips[*dim] * sites().count() as f64, sites().count() as f64)
@@ -110,7 +123,7 @@ impl Operands {
             };
             let sectors = f64::from(tile.pieces(SECTOR_BYTES) * SECTOR_BYTES) * tiles;
             if let Some(window) = window {
-                demand.add(copy(problem, mapping, window, tile.runs, tile.run_bytes), copies);
+                demand.add(copy(problem, mapping, window, tile.runs, tile.run_bytes, seam.is_some()), copies);
             }
 
             if access.is_store() {
@@ -143,8 +156,7 @@ impl Operands {
                 (sectors * passes * sharers).min(if is_cached { bytes * demand.sms } else { f64::MAX });
             demand.l2_bytes += fetched;
             demand.window_bytes += if window.is_some() { fetched } else { 0.0 };
-            let (mut reads, mut between) =
-                (1.0 + (passes - 1.0) * missed(running * block_bytes.min(bytes * running)), 1.0);
+            let (mut reads, mut between) = (1.0, 1.0);
             for dim in schedule.block_order() {
                 let blocks = geometry.blocks[dim] as f64;
                 reads *= if others.contains(dim) {
@@ -156,9 +168,22 @@ impl Operands {
             }
             // What is read over and over stays in L2 however much else passes through.
             reads = 1.0 + (reads - 1.0) * if passes * sharers > 2.0 { missed(bytes * 2.0) } else { 1.0 };
-            if let Some(missed) = relayed {
-                reads = 1.0 + (passes * sharers - 1.0).min(sharers) * missed;
+            if schedule.relay_dim().is_some()
+                && access.dims.contains(schedule.relay_dim().unwrap())
+                && sharers > 1.0
+            {
+                demand.shared_again += bytes * (sharers - 1.0);
+                reads = 1.0;
+            } else if sharers <= 1.0 {
+                demand.again += bytes * (passes - 1.0);
             }
+            demand.broadcast += if sharers > 1.0 { fetched } else { 0.0 };
+            demand.prefetched += if schedule.prefetch != Prefetch::None && access.is_large && access.is_boxed
+            {
+                sectors * sharers
+            } else {
+                0.0
+            };
             cold += bytes;
             let filled = if window.is_some() {
                 tile.pieces(SECTOR_BYTES) / tile.pieces(LINE_BYTES)
@@ -187,15 +212,10 @@ impl Operands {
                 );
                 demand.add(Pipes::INDEX * 15.0, starts);
                 demand.l2_bytes += sectors * sharers / 2.0;
-                // What is asked for too early is evicted before it is used.
-                let ahead = if schedule.prefetch == Prefetch::Own {
-                    let is_at_once =
-                        window.is_some_and(|it| it.trip.is_none()) || !access.dims.intersects(mapping.looped);
-                    if is_at_once || schedule.resident_dim().is_some() { 0.0 } else { running * block_bytes }
-                } else {
-                    AHEAD_BYTES
-                };
-                demand.read += bytes * missed(ahead);
+                // What is asked for long before its trip may be evicted first.
+                let is_at_once =
+                    window.is_some_and(|it| it.trip.is_none()) || !access.dims.intersects(mapping.looped);
+                demand.early += if is_at_once || schedule.resident_dim().is_some() { 0.0 } else { bytes };
             }
         }
         demand.is_prefetched = schedule.prefetch == Prefetch::Own;
@@ -206,16 +226,24 @@ impl Operands {
             _ => self.warm_bytes * (1.0 - missed(all_bytes)),
         };
         demand.read -= found;
+        demand.warm = found;
         demand.read_runs *= 1.0 - found / (demand.read + found).max(1.0);
         found / cold.max(1.0)
     }
 }
 
 /// A thread's part in one copy of a window.
-fn copy(problem: &Problem, mapping: &Mapping, window: &Window, stretches: f32, stretch_bytes: f32) -> Pipes {
+fn copy(
+    problem: &Problem,
+    mapping: &Mapping,
+    window: &Window,
+    stretches: f32,
+    stretch_bytes: f32,
+    has_seam: bool,
+) -> Pipes {
     let (access, vector_bytes) = (&problem.accesses[window.access], Graph::PHASE_BYTES as f32);
     let (is_ragged, has_outer) = (window.grain < access.widest(), window.within != access.dims);
-    let vectors = stretches * (stretch_bytes / vector_bytes + f32::from(u8::from(is_ragged)));
+    let vectors = stretches * (stretch_bytes / vector_bytes + f32::from(u8::from(is_ragged && !has_seam)));
     let turns = |slots: f32| (slots / mapping.threads as f32).ceil();
     let is_async = !access.is_store() && problem.setting().target.has_async_copy();
     let moving = if is_async {
@@ -232,7 +260,7 @@ fn copy(problem: &Problem, mapping: &Mapping, window: &Window, stretches: f32, s
             8.0
         };
     let mut pipes = Pipes::INDEX * 15.0 + (moving + finding) * turns(vectors);
-    if is_ragged && !(access.can_overread && is_async) {
+    if is_ragged && !has_seam && !(access.can_overread && is_async) {
         pipes += (Pipes::MEMORY * 4.0 + Pipes::INDEX * 20.0)
             * turns(stretches * 2.0 * (access.widest() / window.grain - 1) as f32);
     }

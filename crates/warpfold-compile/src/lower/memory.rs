@@ -61,11 +61,17 @@ impl Lowering<'_> {
         let (is_first_thread, is_first_block) =
             (self.is_first_with(dims.iter().map(|dim| self.mapping.digit(dim))), self.is_first_block(access));
         let owns = self.code.both(is_first_thread, is_first_block);
+        let overlapped =
+            self.mapping.schedule.overlapped_dim().filter(|&dim| window.is_none() && dims.contains(dim));
         for piece in self.pieces(access) {
             let elements: Vec<Value> = piece.iter().map(|point| self.element(value, point)).collect();
             let words = self.code.encode(dtype, &elements);
             let (to, mask) = self.address(access, &piece[0], &[], view.as_ref(), &0.into());
-            let mask = self.code.both(mask, owns);
+            let is_own = overlapped.and_then(|dim| {
+                let end = &self.place.spans[dim].start + i64::from(self.mapping.schedule.tiles[dim].step());
+                self.code.less(&self.place.positions[dim][piece[0][dim]].at, &end)
+            });
+            let mask = [owns, is_own].into_iter().fold(mask, |all, one| self.code.both(all, one));
             self.code.store(to, piece.len() as u32 * dtype.bytes(), &words, mask);
         }
     }

@@ -1,10 +1,11 @@
 //! Turns a tile program into the code of one thread, an op at a time. It decides nothing.
 //!
-//! A tile value becomes a register for each of the thread's elements. `place` says which those are, `memory` and `window`
+//! A tile value becomes a register for each of the thread's elements. `place` says which those are, `memory` and `copy`
 //! move them, and `fold` combines them up a ladder: within the thread (`monoid`, `terms`), across a warp (`shuffle`), and
 //! across the block and cluster (`exchange`). No step knows which reduction it serves.
 
 mod builder;
+mod copy;
 mod exchange;
 mod fold;
 mod loops;

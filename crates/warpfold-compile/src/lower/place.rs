@@ -174,7 +174,7 @@ impl Lowering<'_> {
         } else {
             let is_exact =
                 it.is_multiple_of(covered) && interior == it.length && (it.least > 0 || !it.is_split);
-            (block * i64::from(tile.extent()), interior, is_exact)
+            (block * i64::from(tile.step()), interior, is_exact && tile.overlap == 0)
         };
         Span {
             head,

@@ -78,7 +78,7 @@ impl Board {
             precise: false,
         };
         let dispatch = Dispatch {
-            blocks: 1.into(),
+            blocks: program.geometry.all_blocks().minimum(1),
             shared_bytes: 0.into(),
             max_shared_bytes: 0,
             arguments: code.arguments,
@@ -231,12 +231,5 @@ impl Lowering<'_> {
             mask,
         }));
         result
-    }
-
-    fn only_where(&mut self, mask: Mask, body: impl FnOnce(&mut Self)) {
-        let Some(holds) = mask else { return body(self) };
-        self.code.open();
-        body(self);
-        self.code.close(Control::If(holds), Vec::new());
     }
 }

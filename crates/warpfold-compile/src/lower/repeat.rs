@@ -1,11 +1,12 @@
-//! Loops over ranges of sizes, and keeps the chain of combines in a long one short.
+//! Builds branches and loops over ranges of sizes, and keeps the chain of combines in a long one short.
 
 use warpfold_ir::graph::ReductionId;
-use warpfold_ir::kernel::Value;
+use warpfold_ir::kernel::{Control, Value};
 use warpfold_ir::scalar::Type;
 use warpfold_size::{Interval, Size};
 
 use super::Lowering;
+use super::builder::Mask;
 use super::monoid::{Combiner, State};
 use crate::space::MAX_CHAIN;
 
@@ -39,6 +40,14 @@ impl Lowering<'_> {
         let index = self.code.symbol_for(open.index, Interval::new(first, last.max(first)), congruence);
         let next = body(self, &index, open.current.clone());
         self.code.close_loop(open, &next)
+    }
+
+    /// Builds a branch.
+    pub fn only_where(&mut self, mask: Mask, body: impl FnOnce(&mut Self)) {
+        let Some(holds) = mask else { return body(self) };
+        self.code.open();
+        body(self);
+        self.code.close(Control::If(holds), Vec::new());
     }
 
     /// Combines the states that `body` gives on each of at most `trips` trips into `states`, in order.

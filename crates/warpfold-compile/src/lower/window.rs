@@ -1,7 +1,5 @@
-//! Copies windows to and from shared memory, and asks L2 for boxes. All the block's threads share the work.
+//! Finds the box that a window holds at one trip, and deals out its stretches among the block's threads.
 
-use warpfold_ir::graph::Graph;
-use warpfold_ir::kernel::{Address, Inst};
 use warpfold_ir::scalar::Type;
 use warpfold_size::Size;
 
@@ -15,7 +13,6 @@ use crate::tile::Trip;
 /// A thread's turns at a copy are unrolled up to the first of these, and past that looped in batches of the second.
 const MOST_UNROLLED: i64 = 8;
 const BATCH: i64 = 4;
-const SECTOR_BYTES: u32 = 32;
 
 /// A window at one trip.
 pub(super) struct View {
@@ -26,7 +23,7 @@ pub(super) struct View {
     past: Size,
     sides: Vec<Side>,
     /// The elements of each stretch, and the most that it may have.
-    length: Size,
+    pub length: Size,
     capacity: Size,
 }
 
@@ -43,22 +40,21 @@ struct Side {
 }
 
 /// One of a stretch's turns at a copy.
-struct Slot {
-    number: Size,
+pub(super) struct Slot {
+    pub number: Size,
     /// Where the stretch starts in the tensor and in the buffer.
-    start: Size,
-    local: Size,
-    mask: Mask,
-}
-
-/// Some elements of a stretch.
-struct Piece {
-    first: Size,
-    elements: u32,
-    mask: Mask,
+    pub start: Size,
+    pub local: Size,
+    pub mask: Mask,
 }
 
 impl View {
+    /// One past its last element in a dense tensor.
+    pub fn end(&self) -> Size {
+        let outer = self.sides.iter().filter(|side| side.stretches.is_some());
+        outer.fold(&self.start + &self.length, |end, side| end + (&side.count - 1) * &side.stride)
+    }
+
     pub fn element(&self, at: &dyn Fn(usize) -> Size) -> Size {
         self.sides
             .iter()
@@ -86,7 +82,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn view_of(&mut self, window: &Window, spans: &[Span], trip: Trip) -> View {
+    pub fn view_of(&mut self, window: &Window, spans: &[Span], trip: Trip) -> View {
         let (access, operand) = (&self.problem.accesses[window.access], self.problem.operand(window.access));
         let Extent { stretch, outer, .. } = self.program.extent(window);
         let mut sides = Vec::new();
@@ -140,126 +136,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// In for a load, and out for a store.
-    pub fn copy(&mut self, number: usize, trip: Trip) {
-        let (window, view) = (self.mapping.windows[number], self.view(number, trip));
-        let (access, target) = (&self.problem.accesses[window.access], &self.problem.setting().target);
-        let (vector, grain) = (i64::from(access.widest()), i64::from(window.grain));
-        let owns = if access.is_store() { self.is_first_block(window.access) } else { None };
-        let past = |this: &mut Self, slot: &Slot| {
-            if window.start_grain == access.widest() {
-                0.into()
-            } else {
-                this.code.bind(&slot.local.modulo(vector))
-            }
-        };
-
-        if grain == vector || (access.can_overread && target.has_async_copy()) {
-            let slack = vector - i64::from(window.start_grain);
-            let is_some = if slack > 0 { self.code.less(&0.into(), &view.length) } else { None };
-            let mask = self.code.both(owns, is_some);
-            return self.move_pieces(
-                &window,
-                &view,
-                &|length| (length + slack).ceil_div(vector),
-                mask,
-                &mut |this, slot| {
-                    let first = &slot.number * vector - past(this, slot);
-                    Piece { mask: this.code.less(&first, &view.length), first, elements: access.widest() }
-                },
-            );
-        }
-        let head = |this: &mut Self, slot: &Slot| (-past(this, slot)).modulo(vector);
-        self.move_pieces(&window, &view, &|length| length.floor_div(vector), owns, &mut |this, slot| {
-            let first = &slot.number * vector + head(this, slot);
-            Piece {
-                mask: this.code.less(&(&first + (vector - 1)), &view.length),
-                first,
-                elements: access.widest(),
-            }
-        });
-        self.move_pieces(&window, &view, &|_| (2 * (vector / grain - 1)).into(), owns, &mut |this, slot| {
-            let head = head(this, slot);
-            let first = this.code.skipping(
-                &(&slot.number * grain),
-                &head,
-                &((&view.length - &head).maximum(0).floor_div(vector) * vector),
-            );
-            Piece { mask: this.code.less(&first, &view.length), first, elements: window.grain }
-        });
-    }
-
-    pub fn prefetch(&mut self, window: &Window, trip: Trip, later: u32) {
-        let (problem, wanted) = (self.problem, &self.place.cluster + i64::from(later));
-        let (mut exists, mut blocks) = (None, self.place.blocks.clone());
-        if later > 0 {
-            let clusters = self.clusters();
-            exists = self.code.less(&wanted, &clusters);
-            let cluster = self.code.bind(&wanted.minimum(clusters.maximum(1) - 1));
-            blocks = self.blocks_of(&cluster);
-        }
-        let spans: Vec<Span> = (0..)
-            .zip(&blocks)
-            .map(|(dim, block)| self.span(dim, block, 0.into(), problem.dims[dim].length.clone()))
-            .collect();
-        let view = self.view_of(&Window { start_grain: 1, ..*window }, &spans, trip);
-        let operand = problem.operand(window.access);
-        let (sector, pointer) =
-            (i64::from(SECTOR_BYTES / operand.dtype.bytes()), self.pointer(operand.tensor));
-        self.each_batch(&view, &|length| length.ceil_div(sector), exists, &mut |this, slots| {
-            for slot in slots {
-                let is_inside = this.code.less(&(&slot.number * sector), &view.length);
-                let from =
-                    this.code.global(pointer, &(slot.start + slot.number * sector), operand.dtype.bytes());
-                let mask = this.code.both(slot.mask, is_inside);
-                this.code.push(Inst::Prefetch { from, mask });
-            }
-        });
-    }
-
-    fn move_pieces(
-        &mut self,
-        window: &Window,
-        view: &View,
-        turns: &dyn Fn(&Size) -> Size,
-        mask: Mask,
-        piece_of: &mut dyn FnMut(&mut Self, &Slot) -> Piece,
-    ) {
-        let (problem, access, operand) =
-            (self.problem, &self.problem.accesses[window.access], self.problem.operand(window.access));
-        let (element_bytes, pointer) = (i64::from(access.element_bytes), self.pointer(operand.tensor));
-        let is_async = !access.is_store() && problem.setting().target.has_async_copy();
-        // A vector around a stretch may reach past the tensor's last element.
-        let all = problem.graph().numel(problem.graph().tensors[operand.tensor].axes().iter());
-        let may_pass_end = is_async
-            && access.can_overread
-            && window.grain < access.widest()
-            && !self.code.facts.prove_divisible(&all, &i64::from(access.widest()).into()).is_proved();
-        self.each_batch(view, turns, mask, &mut |this, slots| {
-            let mut held: Vec<(Address, u32, Mask, _)> = Vec::new();
-            for slot in slots {
-                let Piece { first, elements, mask } = piece_of(this, &slot);
-                let (mask, bytes) = (this.code.both(mask, slot.mask), elements * access.element_bytes);
-                let global = this.code.global(pointer, &(&slot.start + &first), access.element_bytes);
-                let global = Address { is_streamed: this.relay.streamed.contains(&window.access), ..global };
-                let shared = this.code.shared(&(&view.at + (&slot.local + &first) * element_bytes));
-                if is_async && bytes >= 4 {
-                    let left = || {
-                        ((&all - &slot.start - &first) * element_bytes).minimum(i64::from(Graph::PHASE_BYTES))
-                    };
-                    let present = may_pass_end.then(|| this.code.size(&left(), Type::I32));
-                    this.code.push(Inst::Copy { from: global, to: shared, bytes, present, mask });
-                } else {
-                    let (from, to) = if access.is_store() { (shared, global) } else { (global, shared) };
-                    held.push((to, bytes, mask, this.code.load(from, bytes, mask)));
-                }
-            }
-            held.into_iter().for_each(|(to, bytes, mask, words)| this.code.store(to, bytes, &words, mask));
-        });
-    }
-
     /// Deals out the turns of all the stretches. `turns` says how many a stretch of some length has.
-    fn each_batch(
+    pub fn each_batch(
         &mut self,
         view: &View,
         turns: &dyn Fn(&Size) -> Size,

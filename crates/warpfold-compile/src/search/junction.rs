@@ -15,7 +15,7 @@ use crate::space::{Mapping, Problem, Schedule};
 /// The tuner is offered this many schedules, none of which should take more than so many times the best.
 const MOST_CANDIDATES: usize = 256;
 const WORST_CANDIDATE: f64 = 2.0;
-/// Each that is listed counts this share against those with the same tiles, and a fifth of it against others of its kind.
+/// Each that is listed counts this share against those with the same tiles, and a third of it against others of its kind.
 const SAMENESS: f64 = 0.02;
 /// The seeds that a draw tries, and the most steps that it then takes.
 const DRAWN_SEEDS: usize = 64;
@@ -111,12 +111,25 @@ impl Junction {
         let (mut of_tiles, mut of_kinds) = (FxHashMap::<_, f64>::default(), FxHashMap::<_, f64>::default());
         for (cost, cut, Priced { schedule, .. }) in &mut all {
             let covers = schedule.tiles.map(|tile| {
-                (tile.label, std::mem::discriminant(&tile.cover), tile.cluster > 1, tile.relay > 0)
+                (
+                    tile.label,
+                    std::mem::discriminant(&tile.cover),
+                    tile.cluster > 1,
+                    tile.relay > 0,
+                    tile.overlap > 0,
+                )
             });
             let same_tiles = of_tiles.entry((*cut, schedule.tiles)).or_default();
-            let same_kind =
-                of_kinds.entry((*cut, covers, schedule.is_peeled, schedule.staging.loads)).or_default();
-            *cost *= 1.0 + SAMENESS * (*same_tiles + (1.0 + *same_kind).sqrt() / 5.0);
+            let same_kind = of_kinds
+                .entry((
+                    *cut,
+                    covers,
+                    schedule.is_peeled,
+                    schedule.staging.loads,
+                    schedule.staging.buffers > 0,
+                ))
+                .or_default();
+            *cost *= 1.0 + SAMENESS * (*same_tiles + *same_kind / 3.0);
             (*same_tiles, *same_kind) = (*same_tiles + 1.0, *same_kind + 1.0);
         }
         all.sort_by(|a, b| a.0.total_cmp(&b.0));

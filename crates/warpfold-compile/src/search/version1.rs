@@ -162,6 +162,7 @@ impl Version1 {
                 cover,
                 cluster: if Some(dim) == r { self.cluster } else { 1 },
                 relay: 0,
+                overlap: 0,
             }
         };
         let mut schedule = Schedule {

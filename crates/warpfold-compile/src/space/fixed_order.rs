@@ -75,13 +75,14 @@ impl FixedOrder {
                 cover: Cover::Whole,
                 cluster: 1,
                 relay: 0,
+                overlap: 0,
                 label: it.label,
             }
         };
         let looped = |lanes: u32, repeat: u32, blocks: i64| {
             let cluster =
                 (blocks.clamp(1, problem.setting().target.max_cluster.into()) as u32).next_power_of_two();
-            Tile { lanes, vector, repeat, cover: Cover::Loop, cluster, relay: 0, label: it.label }
+            Tile { lanes, vector, repeat, cover: Cover::Loop, cluster, relay: 0, overlap: 0, label: it.label }
         };
         let holds = |most: i64| force.map_or(it.most <= most, |force| force == Force::Persistent);
         let tile = match () {

@@ -93,7 +93,7 @@ impl<T: Count> Geometry<T> {
         for (dim, tile) in schedule.tiles().iter().enumerate() {
             let (length, extent) = (length(dim), T::from(tile.extent().into()));
             (it.blocks[dim], it.shares[dim]) = match tile.cover {
-                Cover::Grid => (some(dim, length.ceil_over(&extent)), extent),
+                Cover::Grid => (some(dim, length.ceil_over(&i64::from(tile.step()).into())), extent),
                 _ if tile.relay > 0 => {
                     let share = extent.times(&i64::from(tile.relay).into());
                     (length.ceil_over(&share).at_least(1), share)

@@ -107,6 +107,7 @@ impl Problem {
     /// Gives the first rule that the schedule breaks. Its dims must be the problem's, in the same order.
     pub fn map(&self, schedule: &Schedule) -> Result<Mapping, Reason> {
         self.check_tiles(schedule)?;
+        self.check_overlapping_tiles(schedule)?;
         let (strides, threads) = self.lanes(schedule)?;
         let most = Geometry::of(self, schedule, |dim| self.dims[dim].most);
         let mut repeats = [1; MAX_DIMS];
@@ -155,6 +156,7 @@ impl Problem {
         self.check_relay(&mapping)?;
         mapping.exchange_bytes = self.exchange_bytes(&mapping)?;
         mapping.windows = window::windows(self, &mapping);
+        self.check_overlapping_windows(&mapping)?;
         let has_trips = mapping.windows.iter().any(|window| window.trip.is_some());
         require!(!(schedule.has_tail && has_trips), "a loop with a tail cannot copy each trip");
         mapping.most_shared_bytes = mapping.shared_bytes(self, &most);

@@ -58,6 +58,8 @@ pub(crate) struct Tile {
     pub cluster: u32,
     /// If not zero, the blocks of a relay each take so many of its loop's trips.
     pub relay: u32,
+    /// The elements that a block of the grid has in common with the next, so that each can store whole sectors.
+    pub overlap: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -112,11 +114,17 @@ impl Tile {
         cover: Cover::Grid,
         cluster: 1,
         relay: 0,
+        overlap: 0,
     };
 
     /// The elements of the block.
     pub fn extent(&self) -> u32 {
         self.round() * self.repeat
+    }
+
+    /// The elements from the start of one tile to that of the next.
+    pub fn step(&self) -> u32 {
+        self.extent().saturating_sub(self.overlap).max(1)
     }
 
     /// The elements that one vector of each lane covers.
@@ -180,6 +188,10 @@ impl Schedule {
 
     pub(crate) fn resident_dim(&self) -> Option<usize> {
         self.tiles().iter().position(|tile| matches!(tile.cover, Cover::Resident(_)))
+    }
+
+    pub(crate) fn overlapped_dim(&self) -> Option<usize> {
+        self.tiles().iter().position(|tile| tile.overlap > 0)
     }
 
     pub(crate) fn relay_dim(&self) -> Option<usize> {

@@ -13,6 +13,7 @@ const THREAD_ELEMENTS: u32 = 32;
 const THREADS: u32 = 128;
 const RESIDENT_BLOCKS: u32 = 4;
 const RELAY_TRIPS: u32 = 2;
+const OVERLAPS_IN_TILE: u32 = 4;
 /// The choices of cover multiply with each dim, so a list of them must stop somewhere.
 const MOST_COVERS: usize = 8;
 
@@ -21,6 +22,7 @@ impl Problem {
     pub fn seeds(&self) -> Vec<Vec<Schedule>> {
         let mut kinds = Vec::new();
         for inner in self.leading_dims().iter() {
+            let overlap = self.overlap(inner);
             for covers in self.covers() {
                 let mut outline = self.outline(&covers);
                 outline.order[..=inner].rotate_right(1);
@@ -33,7 +35,15 @@ impl Problem {
                     .chain(self.peel.iter().filter(|peel| peel.dim == inner).map(|_| true));
                 for is_peeled in peels {
                     for staging in self.stagings(&outline, is_peeled) {
-                        kinds.push(self.sizes(Schedule { is_peeled, staging, ..outline }, inner));
+                        let kind = self.sizes(Schedule { is_peeled, staging, ..outline }, inner);
+                        let overlap =
+                            overlap.filter(|_| staging.stores && outline.tiles[inner].cover == Cover::Grid);
+                        kinds.extend(
+                            overlap.map(|overlap| {
+                                kind.iter().map(|&it| overlapping(it, inner, overlap)).collect()
+                            }),
+                        );
+                        kinds.push(kind);
                     }
                 }
             }
@@ -238,4 +248,10 @@ impl Problem {
         }
         schedule
     }
+}
+
+fn overlapping(mut schedule: Schedule, dim: usize, overlap: u32) -> Schedule {
+    let tile = &mut schedule.tiles[dim];
+    (tile.overlap, tile.repeat) = (overlap, tile.repeat.max(OVERLAPS_IN_TILE * overlap / tile.round()));
+    schedule
 }

@@ -149,7 +149,14 @@ impl Problem {
             .chain([Cover::Whole, Cover::Loop])
             .filter(|cover| std::mem::discriminant(cover) != std::mem::discriminant(&tile.cover))
         {
-            add(&|to| Some((to.tiles[dim].cover, to.tiles[dim].relay) = (cover, 0)));
+            add(&|to| Some(to.tiles[dim] = Tile { cover, relay: 0, overlap: 0, ..tile }));
+        }
+        if tile.overlap > 0 {
+            add(&|to| Some(to.tiles[dim].overlap = 0));
+        } else if tile.cover == Cover::Grid
+            && let Some(overlap) = self.overlap(dim)
+        {
+            add(&|to| Some((to.tiles[dim].overlap, to.staging.stores) = (overlap, true)));
         }
         if tile.relay > 0 {
             rungs(tile.relay).for_each(|trips| add(&|to| Some(to.tiles[dim].relay = trips)));

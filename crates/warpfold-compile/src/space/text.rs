@@ -41,10 +41,11 @@ impl Label {
 
 impl fmt::Display for Tile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Tile { label, lanes, vector, repeat, cover, cluster, relay } = self;
+        let Tile { label, lanes, vector, repeat, cover, cluster, relay, overlap } = self;
         write!(f, "{label}={lanes}x{vector}x{repeat}:")?;
         match cover {
             Cover::Resident(blocks) => write!(f, "resident/{blocks}"),
+            _ if *overlap > 0 => write!(f, "overlap/{overlap}"),
             _ if *relay > 0 => write!(f, "relay/{relay}"),
             _ if *cluster > 1 => write!(f, "{}/{cluster}", name(cover)),
             _ => f.write_str(&name(cover)),
@@ -58,14 +59,19 @@ impl Tile {
         let numbers: Vec<u32> =
             numbers.split('x').map(|number| number.parse().ok()).collect::<Option<_>>()?;
         let [lanes, vector, repeat] = numbers.try_into().ok()?;
-        let (cover, blocks) = cover.split_once('/').unwrap_or((cover, "1"));
-        let blocks = blocks.parse().ok()?;
-        let (cover, cluster, relay) = match cover {
-            "resident" => (Cover::Resident(blocks), 1, 0),
-            "relay" => (Cover::Loop, 1, blocks),
-            _ => (named([Cover::Whole, Cover::Loop, Cover::Grid], cover)?, blocks, 0),
-        };
-        Some(Tile { label: Label::parse(label)?, lanes, vector, repeat, cover, cluster, relay })
+        let (cover, number) = cover.split_once('/').unwrap_or((cover, "1"));
+        let number = number.parse().ok()?;
+        let tile = Tile { label: Label::parse(label)?, lanes, vector, repeat, ..Tile::UNIT };
+        Some(match cover {
+            "resident" => Tile { cover: Cover::Resident(number), ..tile },
+            "relay" => Tile { cover: Cover::Loop, relay: number, ..tile },
+            "overlap" => Tile { overlap: number, ..tile },
+            _ => Tile {
+                cover: named([Cover::Whole, Cover::Loop, Cover::Grid], cover)?,
+                cluster: number,
+                ..tile
+            },
+        })
     }
 }
 
@@ -157,7 +163,7 @@ mod tests {
     fn text_round_trips() {
         for text in [
             "a1=256x8x2:loop/4 a0=1x1x1:grid peeled stage=loads",
-            "a1=256x8x4:relay/2 a0=1x1x1:grid",
+            "a1=256x8x4:relay/2 a0=32x1x1:overlap/8",
             "a0+a2=16x4x1:resident/3 parts=2x1x1:whole spare=2x1x1:grid split steps stage=both buffers=2 exchange=byblock \
              prefetch=ahead early tail blocks=6 first=a0+a2 backwards way=1",
         ] {

@@ -57,7 +57,7 @@ impl Window {
             let mut origins =
                 if tile.cluster > 1 { power_in(share_grain(schedule, step.dim)) } else { u32::MAX };
             if tile.is_numbered() || trip == Some(step.dim) {
-                origins = origins.min(power_in(tile.extent()));
+                origins = origins.min(power_in(tile.step()));
             }
             (within, last) = (within | Dims::of(step.dim), step.dim);
             start_grain = step.alignment.min(origins.saturating_mul(inner));

@@ -49,10 +49,14 @@ pub(super) fn insert(program: &mut Program) {
     }
 
     if problem.setting().target.has_launch_overlap() {
-        opening.push(Op::AwaitPrevious);
-        // The driver moves no load past this, and would otherwise put some off to save registers. So it goes after the
-        // loads that must be in flight together.
-        let admit = |body: &mut Vec<Op>| body.insert(first_loads(body), Op::AdmitNext);
+        opening.extend([Op::AwaitPrevious, Op::AdmitNext]);
+        // The driver moves no load past this, and would otherwise put some off to save registers. So it is said again after
+        // the loads that must be in flight together.
+        let admit = |body: &mut Vec<Op>| {
+            if let count @ 1.. = first_loads(body) {
+                body.insert(count, Op::AdmitNext);
+            }
+        };
         admit(&mut program.body);
         each_op(&mut program.body, Dims::NONE, &mut |op, _| {
             if let Op::Loop(it) = op

@@ -147,9 +147,8 @@ pub enum Inst {
     /// Writes `words`.
     Store { words: Values, to: Address, bytes: u32, mask: Option<Value> },
     /// Starts copying 4, 8 or 16 bytes from global to shared memory, on a target with
-    /// [`crate::target::Target::has_async_copy`]. If the `I32` `present` is given, only that many are read, and the
-    /// rest are zeros.
-    Copy { from: Address, to: Address, bytes: u32, present: Option<Value>, mask: Option<Value> },
+    /// [`crate::target::Target::has_async_copy`].
+    Copy { from: Address, to: Address, bytes: u32, mask: Option<Value> },
     /// Makes a group of the thread's copies since the last group, even if there are none.
     CommitCopies,
     /// Waits until all of the thread's groups have landed, but for this many of the newest.
@@ -260,9 +259,7 @@ impl Inst {
             Inst::Let(_, expr) => expr.operands().to_vec(),
             Inst::Load { from, mask, .. } | Inst::Prefetch { from, mask } => access(&[from], mask),
             Inst::Store { words, to, mask, .. } => [&access(&[to], mask), &words[..]].concat(),
-            Inst::Copy { from, to, present, mask, .. } => {
-                [&access(&[from, to], mask), present.as_slice()].concat()
-            }
+            Inst::Copy { from, to, mask, .. } => access(&[from, to], mask),
             Inst::Atomic(Atomic { action: Action::Read, at, mask, .. }) => access(&[at], mask),
             Inst::Atomic(Atomic {
                 action: Action::Write(value) | Action::Update(_, value),

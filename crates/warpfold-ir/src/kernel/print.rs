@@ -26,10 +26,7 @@ impl Kernel {
                 Inst::Store { words, to, bytes, mask } => {
                     format!("store.{bytes} {to} = {words:?}{}", when(mask))
                 }
-                Inst::Copy { from, to, bytes, present, mask } => {
-                    let part = present.map(|present| format!(" of which {present}")).unwrap_or_default();
-                    format!("copy.{bytes}{part} {to} = {from}{}", when(mask))
-                }
+                Inst::Copy { from, to, bytes, mask } => format!("copy.{bytes} {to} = {from}{}", when(mask)),
                 Inst::Send { word, rank, to, mailbox, mask } => {
                     format!("send {to} of rank {rank} = {word} by mailbox {mailbox}{}", when(mask))
                 }

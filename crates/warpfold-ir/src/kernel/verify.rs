@@ -106,9 +106,8 @@ impl Verifier<'_> {
             }
             Inst::Load { words, from, bytes, mask } => access(from, *bytes, mask) && fills(words, *bytes),
             Inst::Store { words, to, bytes, mask } => access(to, *bytes, mask) && fills(words, *bytes),
-            Inst::Copy { from, to, bytes, present, mask } => {
-                let inwards = (from.space, to.space) == (Space::Global, Space::Shared)
-                    && all(present.as_slice(), Type::I32);
+            Inst::Copy { from, to, bytes, mask } => {
+                let inwards = (from.space, to.space) == (Space::Global, Space::Shared);
                 inwards && *bytes >= 4 && access(from, *bytes, mask) && access(to, *bytes, mask)
             }
             Inst::Send { word, rank, to, mailbox, mask } => {

@@ -113,11 +113,8 @@ fn accesses(sketch: &mut Sketch, target: &Target) {
             }
             sketch.push(Inst::Prefetch { from: global, mask });
             if target.has_async_copy() && bytes >= 4 {
-                let copy = |present| Inst::Copy { from: global, to: shared, bytes, present, mask };
-                let present = sketch.unknown(Type::I32);
                 sketch.kernel.body.extend([
-                    copy(None),
-                    copy(Some(present)),
+                    Inst::Copy { from: global, to: shared, bytes, mask },
                     Inst::CommitCopies,
                     Inst::AwaitCopies(1),
                 ]);

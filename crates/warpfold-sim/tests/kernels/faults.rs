@@ -148,9 +148,7 @@ fn a_copy_lands_at_its_await() {
     let build = |between: fn(&mut Builder), neighbour| {
         let mut k = Builder::new(32, 1);
         let (from, to) = (k.own(Global, 100), k.own(Shared, 0));
-        k.kernel
-            .body
-            .extend([Inst::Copy { from, to, bytes: 4, present: None, mask: None }, Inst::CommitCopies]);
+        k.kernel.body.extend([Inst::Copy { from, to, bytes: 4, mask: None }, Inst::CommitCopies]);
         between(&mut k);
         let index = k.with(Op::Xor, k.thread, neighbour);
         let word = k.load(Shared, index, 0);
