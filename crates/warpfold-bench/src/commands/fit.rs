@@ -147,7 +147,7 @@ fn left_out(swept: &[Swept], measured: &[Measured], start: &Rates) -> Result<Vec
         let others: Vec<Measured> =
             measured.iter().zip(&groups).filter(|it| *it.1 != group).map(|it| it.0.clone()).collect();
         ensure!(!others.is_empty(), "the sweeps have too few programs to leave any out");
-        Ok(fit(&others, start))
+        Ok(fit(&others, &start.coarse()))
     };
     let rates: Vec<Rates> =
         parallel::map(&Vec::from_iter(0..GROUPS), without).into_iter().collect::<Result<_>>()?;

@@ -1,8 +1,8 @@
 //! From what a launch demands to how long it takes.
 //!
-//! The blocks that are resident together make a wave. A wave lasts as long as the slowest of: DRAM, L2, the busiest pipe of
-//! the busiest SM, and one block's own chain of waits and instructions. Where two of those are close they get in each
-//! other's way, so the maximum is a soft one.
+//! The blocks that are resident together make a wave. It lasts as long as memory takes to move its bytes, or as one block
+//! takes to get through its waits and instructions, queueing behind its neighbours. Where the two are close they get in
+//! each other's way, so the maximum is a soft one. No wave is shorter than the work of the busiest part of an SM.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ use super::Rates;
 use super::pipes::Pipes;
 use super::rates::Rate::*;
 
-/// The warps of an SM that issue in each cycle, and the cycles that a warp's instruction keeps each narrow pipe busy.
+/// The warps of an SM that issue in each cycle.
 const SCHEDULERS: f64 = 4.0;
 /// The SMs among which a cluster's blocks must all lie.
 const CLUSTER_SMS: f64 = 16.0;
@@ -21,6 +21,8 @@ const CACHED_INSTRUCTIONS: f64 = 4096.0;
 const CODE_SHARE: f64 = 5e-6;
 /// Likewise each register that may spill.
 const SPILL_SHARE: f64 = 0.01;
+/// Blocks fall out of step, so each full wave makes it this much less likely that a last, partial one runs alone.
+const BLENDING: f64 = 3.0;
 
 /// What one launch asks of a GPU, at one call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,39 +31,29 @@ pub struct Demand {
     pub(super) blocks: f64,
     pub(super) warps: f64,
     pub(super) cluster: f64,
+    pub(super) launches: f64,
     pub(super) registers: u32,
-
     pub(super) spilled: f64,
-    /// The blocks that fit one SM.
+    /// The blocks that fit one SM, and the share of its shared memory that they take.
     pub(super) resident: f64,
+    pub(super) shared_share: f64,
+
     // The whole launch's bytes, and the contiguous runs that DRAM sees them in.
     pub(super) read: f64,
     pub(super) written: f64,
     pub(super) read_runs: f64,
     pub(super) written_runs: f64,
-    pub(super) l2_bytes: f64,
-    pub(super) partial_sectors: f64,
-    pub(super) ragged_sectors: f64,
+    /// The stored runs that share a sector with another block's.
     pub(super) ragged_runs: f64,
-    pub(super) ragged_reads: f64,
+    pub(super) l2_bytes: f64,
+    /// The lines that SMs wait for from DRAM and from L2, and those that they send.
     pub(super) cold_lines: f64,
     pub(super) warm_lines: f64,
     pub(super) store_lines: f64,
-    pub(super) trips: f64,
-    pub(super) distance: f64,
-    pub(super) band: f64,
-    pub(super) again: f64,
-    pub(super) shared_again: f64,
-    pub(super) broadcast: f64,
-    pub(super) prefetched: f64,
-    pub(super) warm: f64,
-    pub(super) early: f64,
-    pub(super) shared_bytes: f64,
-    pub(super) window_bytes: f64,
     /// The partial results among those written.
     pub(super) handed: f64,
     pub(super) is_prefetched: bool,
-    pub(super) is_relay: bool,
+
     // One thread's instructions, and what it waits for one after another.
     pub(super) issue: f64,
     pub(super) logic: f64,
@@ -69,6 +61,7 @@ pub struct Demand {
     pub(super) double: f64,
     pub(super) memory: f64,
     pub(super) code: f64,
+    pub(super) trips: f64,
     pub(super) far_waits: f64,
     pub(super) near_waits: f64,
     pub(super) barriers: f64,
@@ -110,28 +103,9 @@ impl Demand {
 
     /// On a GPU with these rates.
     pub fn estimate(&self, rates: &Rates) -> Estimate {
-        let (clock, sms) = (rates[Clock], self.sms);
-        let read = (self.read + rates[ReadRunBytes] * self.read_runs) / rates[ReadRate];
-        let written = self.written
-            + rates[WriteRunBytes] * self.written_runs
-            + rates[RaggedRunBytes] * self.ragged_runs
-            + rates[RaggedSectorBytes] * self.ragged_sectors;
-        let dram = (read + written / rates[WriteRate]) / sms;
-        let l2 = (self.l2_bytes + rates[PartialSectorBytes] * self.partial_sectors) / (rates[L2Rate] * sms);
-
-        // The time that one block keeps each part of its SM busy.
-        let cycles = |each: f64| each * self.warps / (SCHEDULERS * clock);
-        let issue = self.issue * (self.code / CACHED_INSTRUCTIONS).max(1.0);
-        let in_flight =
-            (self.cold_lines * rates[DramCycles] + self.warm_lines * rates[L2Cycles]) / rates[LinesInFlight];
-        let transfer = (in_flight + self.store_lines * rates[StoreCycles]) / (self.blocks * clock);
-        let work = greatest([
-            (cycles(issue * rates[IssueCycles]), "issuing instructions"),
-            (cycles(self.logic * rates[LogicCycles]), "integer and comparison instructions"),
-            (cycles(self.special * rates[SpecialCycles]), "special functions"),
-            (cycles(self.double * rates[DoubleCycles]), "f64 arithmetic"),
-            (cycles(self.memory * SCHEDULERS * rates[MemoryCycles]), "L1 and shared memory"),
-        ]);
+        let (clock, sms, doublings) = (rates[Clock], self.sms, self.cluster.log2());
+        let (memory, work, transfer) =
+            (self.memory_time(rates), self.work_time(rates), self.transfer_time(rates));
         let busiest = greatest([
             work,
             (transfer, "the path from L2 to one SM"),
@@ -142,57 +116,87 @@ impl Demand {
             + self.near_waits * rates[L2Cycles]
             + self.barriers * rates[BarrierCycles]
             + self.shuffles * rates[ShuffleCycles]
-            + (self.cluster_waits + self.cluster.log2() / 4.0) * rates[ClusterCycles]
-            + rates[BlockCycles];
-        let chain = waits / clock
-            + (issue * rates[DependentCycles] / clock).max(work.0)
-            + rates[TransferShare] * transfer;
+            + self.cluster_waits * doublings * rates[ClusterCycles];
+        let cold = self.far_waits / (self.far_waits + self.near_waits).max(f64::MIN_POSITIVE);
+        let alone = waits / clock
+            + (self.fetched_issue() * rates[DependentCycles] / clock).max(work.0)
+            + (rates[TransferShare] + cold * rates[ColdShare]) * transfer;
+        let (alone, queueing) = (
+            alone * (1.0 + doublings * rates[ClusterSkew]),
+            work.0 * rates[WorkQueue] + transfer * rates[TransferQueue],
+        );
 
-        let in_group = (self.resident * CLUSTER_SMS.min(sms) / self.cluster).floor().max(1.0) * self.cluster;
-        let (crowding, places) = if self.cluster > 1.0 {
-            (
-                1.0 + rates[ClusterIdle] * self.cluster / in_group,
-                in_group * (sms / CLUSTER_SMS).floor().max(1.0),
-            )
-        } else {
-            (1.0, self.resident * sms)
-        };
-        let parts = |blocks: f64| {
-            let share = blocks / self.blocks;
-            [
-                (share * dram, "DRAM"),
-                (share * l2, "L2"),
-                ((blocks / sms).ceil() * busiest.0, busiest.1),
-                (chain * crowding, "latency"),
-            ]
-        };
         let wave = |blocks: f64| {
-            let [dram, l2, sm, chain] = parts(blocks).map(|part| part.0);
-            soft_max(dram.max(l2), soft_max(sm, chain, rates[SmSharpness]), rates[Sharpness])
+            let (moving, each) = (memory.0 * blocks / self.blocks, (blocks / sms).ceil());
+            let (own, floor) = (alone + (each - 1.0) * queueing, each * busiest.0);
+            let bound = greatest([(moving, memory.1), (own, "latency"), (floor, busiest.1)]).1;
+            (soft_max(moving, own, rates[Sharpness]).max(floor), bound)
         };
-
-        let (full, rest, first) =
-            ((self.blocks / places).floor(), self.blocks % places, wave(places.min(self.blocks)));
-        let mut microseconds =
-            if full > 0.0 { full * first + if rest > 0.0 { wave(rest) } else { 0.0 } } else { first };
-        microseconds *= 1.0
-            + self.code * CODE_SHARE
-            + self.spilled * SPILL_SHARE
-            + rates[ClusterShare] * self.cluster.log2();
-        microseconds +=
-            rates[LaunchMicroseconds] + rates[TailShare] * first + self.code * rates[FetchCycles] / clock;
-        if self.is_relay {
-            microseconds += rates[LaunchMicroseconds] + first;
+        let places = self.places();
+        let ((first, bound), full, rest) =
+            (wave(places.min(self.blocks)), (self.blocks / places).floor(), self.blocks % places);
+        let mut microseconds = first * (self.blocks / places).max(1.0);
+        if full > 0.0 && rest > 0.0 {
+            microseconds += (wave(rest).0 - first * rest / places) / (1.0 + BLENDING * full);
         }
-        if self.is_prefetched {
-            microseconds -= rates[OverlapShare] * rates[DramCycles] / clock;
-        }
-        let bound = greatest(parts(places.min(self.blocks))).1;
+        microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled * SPILL_SHARE;
+        let hidden =
+            if self.is_prefetched { rates[OverlapMicroseconds].min(rates[LaunchMicroseconds]) } else { 0.0 };
+        microseconds += self.launches * rates[LaunchMicroseconds] - hidden
+            + rates[TailShare] * first
+            + self.code * rates[FetchCycles] / clock;
         Estimate { microseconds, registers: self.registers, resident: self.resident as u32, bound }
+    }
+
+    /// The blocks that can be resident at once.
+    fn places(&self) -> f64 {
+        if self.cluster == 1.0 {
+            return self.resident * self.sms;
+        }
+        let in_group =
+            (self.resident * CLUSTER_SMS.min(self.sms) / self.cluster).floor().max(1.0) * self.cluster;
+        in_group * (self.sms / CLUSTER_SMS).floor().max(1.0)
+    }
+
+    /// That of the whole launch.
+    fn memory_time(&self, rates: &Rates) -> Part {
+        let read = self.read + rates[ReadRunBytes] * self.read_runs;
+        let written = self.written
+            + rates[WriteRunBytes] * self.written_runs
+            + rates[RaggedRunBytes] * self.ragged_runs;
+        let dram = (read / rates[ReadRate] + written / rates[WriteRate])
+            * (1.0 + rates[DriftShare] * self.trips.ln());
+        greatest([(dram / self.sms, "DRAM"), (self.l2_bytes / (rates[L2Rate] * self.sms), "L2")])
+    }
+
+    /// How long one block keeps the busiest pipe of its SM busy.
+    fn work_time(&self, rates: &Rates) -> Part {
+        let (cycles, pipe) = greatest([
+            (self.fetched_issue() * rates[IssueCycles], "issuing instructions"),
+            (self.logic * rates[LogicCycles], "integer and comparison instructions"),
+            (self.special * rates[SpecialCycles], "special functions"),
+            (self.double * rates[DoubleCycles], "f64 arithmetic"),
+            (self.memory * SCHEDULERS, "L1 and shared memory"),
+        ]);
+        (cycles * self.warps / (SCHEDULERS * rates[Clock]), pipe)
+    }
+
+    /// Likewise for the path between its SM and L2.
+    fn transfer_time(&self, rates: &Rates) -> f64 {
+        let waiting = self.cold_lines * rates[DramCycles] + self.warm_lines * rates[L2Cycles];
+        let loading = waiting / rates[LinesInFlight] * (1.0 + rates[CrowdedL1] * self.shared_share.powi(2));
+        (loading + self.store_lines * rates[StoreCycles]) / (self.blocks * rates[Clock])
+    }
+
+    fn fetched_issue(&self) -> f64 {
+        self.issue * (self.code / CACHED_INSTRUCTIONS).max(1.0)
     }
 }
 
-fn greatest<const N: usize>(parts: [(f64, &'static str); N]) -> (f64, &'static str) {
+/// The microseconds that one resource needs, and its name.
+type Part = (f64, &'static str);
+
+fn greatest<const N: usize>(parts: [Part; N]) -> Part {
     parts.into_iter().fold((0.0, ""), |most, part| if part.0 > most.0 { part } else { most })
 }
 

@@ -13,11 +13,12 @@ const FIRST_FACTOR: f64 = 1.5;
 const HALVINGS: usize = 8;
 const ROUNDS: usize = 6;
 /// The model's choice is taken to be blurred by this share of the time, which makes regret smooth in the rates.
-const BLUR: f64 = 0.01;
-/// How much regret counts, beside the error of the times.
-const REGRET_WEIGHT: f64 = 2.0;
+const BLUR: f64 = 0.015;
+/// How much regret counts, and an error that all a case's times have in common, beside the errors that they do not.
+const REGRET_WEIGHT: f64 = 1.5;
+const BIAS_WEIGHT: f64 = 0.3;
 /// How much it counts to stay near the starting rates, which keeps those that the data says little of physical.
-const PRIOR_WEIGHT: f64 = 2e-5;
+const PRIOR_WEIGHT: f64 = 2e-4;
 
 fn predicted(launches: &[Demand], rates: &Rates) -> f64 {
     launches.iter().map(|launch| launch.estimate(rates).microseconds).sum()
@@ -37,16 +38,25 @@ fn loss(case: &Measured, rates: &Rates) -> f64 {
     let (best, times): (f64, Vec<f64>) =
         (best(case), case.iter().map(|it| predicted(&it.0, rates)).collect());
     let least = times.iter().copied().fold(f64::INFINITY, f64::min);
-    let (mut error, mut weights, mut regret, mut chances) = (0.0, 0.0, 0.0, 0.0);
-    for (&time, &(_, measured)) in times.iter().zip(case) {
-        // A plan matters if it is near the best, or is thought to be.
-        let (weight, chance) =
-            ((best / measured).max(least / time).powi(2), (-(time / least).ln() / BLUR).exp());
-        error += weight * (time / measured).ln().hypot(BLUR);
-        regret += chance * (measured / best).ln();
-        (weights, chances) = (weights + weight, chances + chance);
-    }
-    error / weights + REGRET_WEIGHT * regret / chances
+    // A plan matters if it is near the best, or is thought to be.
+    let errors: Vec<(f64, f64)> = times
+        .iter()
+        .zip(case)
+        .map(|(time, it)| ((best / it.1).max(least / time).powi(3), (time / it.1).ln()))
+        .collect();
+    let bias = mean(errors.iter().copied());
+    let scatter = mean(errors.iter().map(|&(weight, error)| (weight, (error - bias).hypot(BLUR))));
+    let regret = mean(
+        times.iter().zip(case).map(|(time, it)| ((-(time / least).ln() / BLUR).exp(), (it.1 / best).ln())),
+    );
+    scatter + BIAS_WEIGHT * bias.hypot(BLUR) + REGRET_WEIGHT * regret
+}
+
+/// Of values that each follow their weight.
+fn mean(values: impl Iterator<Item = (f64, f64)>) -> f64 {
+    let (weights, total) = values
+        .fold((0.0, 0.0), |(weights, total), (weight, value)| (weights + weight, total + weight * value));
+    total / weights
 }
 
 /// The rates near `start` that best explain the cases.

@@ -5,6 +5,8 @@ use warpfold_ir::graph::Graph;
 use crate::region::alignment;
 use crate::space::Problem;
 
+pub(super) const SECTOR_BYTES: f32 = crate::space::SECTOR_BYTES as f32;
+pub(super) const LINE_BYTES: f32 = 128.0;
 const ALLOCATION_ALIGNMENT: u32 = 256;
 
 /// How an operand lies in memory at one call.

@@ -1,15 +1,17 @@
 //! Says how long a legal schedule takes, without building it.
 //!
 //! A schedule's [`Demand`] is counted in closed form: the bytes that cross each level of memory (`traffic`), a thread's
-//! instructions on each pipe and its waits (`thread`), and its registers (`profile`). A GPU's [`Rates`] turn that into an
+//! instructions on each pipe and its waits (`thread`, `access`), and its `registers`. A GPU's [`Rates`] turn that into an
 //! [`Estimate`]. No constant here names a shape or an op of the language's library.
 
+mod access;
 mod estimate;
 mod fit;
 mod footprint;
 mod pipes;
 mod profile;
 mod rates;
+mod registers;
 mod thread;
 mod traffic;
 
@@ -65,15 +67,17 @@ impl Model {
         self.operands.iter().enumerate().map(move |(sample, operands)| {
             let geometry = Geometry::of(problem, &mapping.schedule, |dim| problem.dims[dim].samples[sample]);
             let shared_bytes = mapping.shared_bytes(problem, &geometry);
+            let resident =
+                f64::from(resident_blocks(target, mapping.threads, thread.registers, shared_bytes));
             let mut demand = Demand {
                 sms: target.sm_count.into(),
                 blocks: geometry.blocks.iter().map(|&blocks| blocks as f64).product(),
                 warps: (mapping.threads / WARP).into(),
                 cluster: mapping.cluster.into(),
-                is_relay: mapping.schedule.relay_dim().is_some(),
+                launches: if mapping.schedule.relay_dim().is_some() { 2.0 } else { 1.0 },
                 registers: thread.registers,
-                shared_bytes: shared_bytes as f64,
-                resident: resident_blocks(target, mapping.threads, thread.registers, shared_bytes).into(),
+                resident,
+                shared_share: resident * shared_bytes as f64 / f64::from(target.max_shared_bytes),
                 ..Demand::default()
             };
             let warm_share = operands.add_traffic(problem, mapping, &geometry, &thread, rates, &mut demand);

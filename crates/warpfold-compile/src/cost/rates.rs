@@ -28,55 +28,55 @@ macro_rules! rates {
 rates! {
     /// Cycles a microsecond.
     Clock false,
-    /// The bytes that L2 keeps for any SM to find.
+    /// The bytes that may pass through L2 before half of what came earlier has left it.
     L2Size false,
-    /// The cycles that a warp's f64 instruction keeps its pipe busy.
+    /// The cycles that a warp's instruction keeps the f64 pipe busy, and that of special functions.
     DoubleCycles false,
+    SpecialCycles false,
     /// Each SM's share of the bytes a microsecond that DRAM reads and writes, and that L2 serves.
     ReadRate true,
     WriteRate true,
     L2Rate true,
-    /// The bytes a microsecond that one SM can draw.
-    LinesInFlight true,
-StoreCycles true,
-RaggedRunBytes true,
-RaggedSectorBytes true,
-LogicCycles true,
-SpecialCycles true,
-ClusterShare true,
-FetchCycles true,
-    /// What each contiguous run of a tile costs DRAM, as so many more bytes.
+    /// What each contiguous run of a tile costs DRAM, as so many more bytes, and a stored one that starts inside a sector.
     ReadRunBytes true,
     WriteRunBytes true,
-    /// What a store to part of a sector costs L2, likewise.
-    PartialSectorBytes true,
-    /// The cycles of an issue slot that an instruction takes, with what the count leaves out.
+    RaggedRunBytes true,
+    /// What DRAM loses as looping blocks drift apart, for each factor of e in their trips.
+    DriftShare true,
+    /// The lines that an SM can be waiting for, and how many times longer they take once shared memory has all of L1.
+    LinesInFlight true,
+    CrowdedL1 true,
+    /// The cycles that an SM takes to send a line.
+    StoreCycles true,
+    /// The cycles of an issue slot that an instruction takes, and of the integer pipe, with what the count leaves out.
     IssueCycles true,
-    /// The cycles of one pass through L1 or shared memory.
-    MemoryCycles true,
-    /// The cycles between the instructions of a warp that is alone.
+    LogicCycles true,
+    /// The cycles between the instructions of a warp that is alone, and those of fetching one for the first time.
     DependentCycles true,
-    /// The latencies of DRAM, L2, a barrier, a shuffle and an exchange within a cluster.
+    FetchCycles true,
+    /// The latencies of DRAM, L2, a barrier and a shuffle, and of an exchange for each doubling of a cluster.
     DramCycles true,
     L2Cycles true,
     BarrierCycles true,
     ShuffleCycles true,
     ClusterCycles true,
-    /// The cycles from one block's end to its successor's first instruction, and between an SM's starts.
-    BlockCycles true,
+    /// What a block loses by waiting for the slowest of its cluster, for each doubling of that.
+    ClusterSkew true,
+    /// The cycles between the starts of an SM's blocks.
     StartCycles true,
-    /// How much of a cluster's room stands empty until all of it is free.
-    ClusterIdle true,
-    /// How much of the time that a block's bytes take to arrive it cannot work in.
+    /// How much of the time that a block's bytes take to move it cannot work in, and how much more if they come from DRAM.
     TransferShare true,
-    /// How much of a block's life the GPU spends filling and draining.
-    TailShare true,
-    /// How much of DRAM's latency a prefetch hides behind the launch before.
-    OverlapShare true,
-    LaunchMicroseconds true,
-    /// The powers of the soft maxima: of memory and the SMs, and of an SM's pipes and a block's own chain.
+    ColdShare true,
+    /// How much of its neighbours' work a block waits behind, and how much of their transfers.
+    WorkQueue true,
+    TransferQueue true,
+    /// The power of the soft maximum of memory's time and a block's own.
     Sharpness true,
-    SmSharpness true,
+    /// How much of a wave the GPU spends filling and draining.
+    TailShare true,
+    /// What a launch takes, and what a prefetch hides of it behind the launch before.
+    LaunchMicroseconds true,
+    OverlapMicroseconds true,
 }
 
 /// The constants of one GPU.
@@ -116,6 +116,20 @@ impl Rates {
                 .ok_or(ParseRatesError(name))?;
         }
         Ok(rates)
+    }
+
+    /// The share of some bytes that have left L2 once this many others have passed through.
+    pub(crate) fn missed(&self, distance: f64) -> f64 {
+        1.0 - 1.0 / (1.0 + (distance / self[Rate::L2Size]).powi(3))
+    }
+
+    /// With each fitted rate at its nearest power of two, which forgets most of what a fit has learnt.
+    pub fn coarse(mut self) -> Rates {
+        Rate::ALL
+            .into_iter()
+            .filter(|rate| rate.is_fitted())
+            .for_each(|rate| self[rate] = self[rate].log2().round().exp2());
+        self
     }
 
     pub(crate) fn dram_microseconds(&self, read: f64, written: f64, sms: u32) -> f64 {

@@ -1,26 +1,15 @@
-//! One thread's instructions, waits and registers.
+//! One thread's instructions and waits.
 
 use smallvec::SmallVec;
 use warpfold_ir::kernel::WARP;
-use warpfold_ir::target::Target;
 
+use super::access::Touch;
 use super::pipes::{FoldCost, Pipes};
 use super::profile::{Profile, ScopeProfile};
-use super::{Demand, Model, REGISTER_GRAIN};
+use super::{Demand, Model};
 use crate::space::{
-    Access, Count, Cover, Dims, Exchange, Geometry, MAX_DIMS, Mapping, PerDim, Prefetch, Team, Window,
+    Count, Cover, Dims, Exchange, Geometry, MAX_DIMS, Mapping, PerDim, Prefetch, Team, Window,
 };
-
-const LINE_BYTES: f32 = 128.0;
-const SECTOR_BYTES: f32 = 32.0;
-const BANKS: usize = 32;
-/// The registers of indices and of one element's temporaries, and those that peeling adds.
-const WORKING_REGISTERS: f32 = 12.0;
-const PEELING_REGISTERS: f32 = 6.0;
-/// The driver's compiler needs this many times the values that are alive, since it cannot order them perfectly.
-const SLACK: f32 = 1.2;
-/// Its needs are known only to about this factor, so a cap must leave room for that.
-const DOUBT: f32 = 1.12;
 
 /// One trip through a scope.
 #[derive(Default)]
@@ -38,17 +27,6 @@ struct Trip {
     cluster_waits: f32,
 }
 
-/// One of a warp's instructions for an operand.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Touch {
-    /// The sectors and lines that it touches, and the bytes that it moves.
-    pub sectors: f32,
-    pub lines: f32,
-    pub bytes: f32,
-    /// The sectors that it shares with another warp.
-    pub ragged: f32,
-}
-
 pub(super) struct Thread {
     trips: SmallVec<[Trip; 4]>,
     /// For each access.
@@ -59,12 +37,12 @@ pub(super) struct Thread {
     spilled: f32,
 }
 
-struct Counter<'a> {
-    model: &'a Model,
-    mapping: &'a Mapping,
+pub(super) struct Counter<'a> {
+    pub model: &'a Model,
+    pub mapping: &'a Mapping,
     /// The dims whose positions may lie past the end.
-    masked: Dims,
-    in_warp: PerDim<u32>,
+    pub masked: Dims,
+    pub in_warp: PerDim<u32>,
 }
 
 impl Thread {
@@ -174,7 +152,7 @@ pub(super) fn trips(mapping: &Mapping, geometry: &Geometry<i64>) -> PerDim<f64> 
 }
 
 impl Counter<'_> {
-    fn chunks(&self, dims: Dims) -> f32 {
+    pub fn chunks(&self, dims: Dims) -> f32 {
         dims.iter()
             .map(|dim| {
                 self.mapping.elements(Dims::of(dim)).div_ceil(self.mapping.schedule.tiles[dim].vector) as f32
@@ -303,144 +281,5 @@ impl Counter<'_> {
             trip.pipes += words * (first + dealt + results) + Pipes::INDEX * 6.0;
             trip.barriers += 1.0 + f32::from(u8::from(team.parties() == 1));
         }
-    }
-
-    fn access(&self, number: usize) -> (Pipes, Touch) {
-        let (problem, mapping, tiles) = (&self.model.problem, self.mapping, &self.mapping.schedule.tiles);
-        let (access, width, operand) =
-            (&problem.accesses[number], mapping.widths[number], problem.operand(number));
-        let (elements, bytes) = (mapping.elements(access.dims) as f32, width.elements * access.element_bytes);
-        let lie = &self.model.operands[0].lies[number];
-        // Where it does not move with a vector, one load serves all its elements.
-        let distinct = access
-            .dims
-            .iter()
-            .filter(|&dim| tiles[dim].vector > 1 && access.run.iter().all(|step| step.dim != dim))
-            .fold(elements, |count, dim| {
-                let inner = *problem.dims[dim].axes.last().expect("it has an operand");
-                let is_still = access.strides[dim].is_none()
-                    && operand.stride(inner).is_some_and(|it| it.as_constant() == Some(0))
-                    && problem.dims[dim].inner_multiple.is_multiple_of(tiles[dim].vector);
-                if is_still { count / tiles[dim].vector as f32 } else { count }
-            });
-        let edges = if mapping.schedule.is_peeled && access.dims.contains(0) && !mapping.looped.contains(0) {
-            mapping.edges as f32
-        } else {
-            0.0
-        };
-        let pieces = (distinct - edges) / width.elements as f32 + edges;
-
-        let uneven =
-            access.dims.iter().filter(|&dim| access.strides[dim].is_none() && operand.checked.is_empty());
-        let mut addresses: f32 = uneven
-            .map(|dim| {
-                6.0 * (problem.dims[dim].axes.len() - 1) as f32
-                    * (mapping.elements(Dims::of(dim)) as f32).min(pieces)
-            })
-            .sum();
-        addresses += operand
-            .checked
-            .iter()
-            .map(|index| 5.0 * mapping.elements(problem.dims_of(index.axes)) as f32)
-            .sum::<f32>();
-        addresses += 1.5 * self.pointers(access) - 0.5;
-        let masked = access.dims & self.masked;
-        if !masked.is_empty() && !access.is_store() {
-            addresses += pieces * bytes.div_ceil(8) as f32;
-        }
-        addresses += if masked.len() > 1 { self.chunks(masked) } else { 0.0 };
-        let conversions = if access.is_store() && width.elements > 1 { 0.5 } else { 1.0 } * distinct;
-        let mut pipes = Pipes::INDEX * addresses
-            + Pipes::of_conversion(operand.dtype) * conversions
-            + Pipes::PLAIN * pieces;
-        if width.is_shifted {
-            pipes += (Pipes::MEMORY * 4.0 + Pipes::LOGIC * 14.0) * pieces;
-        }
-
-        let warp = lie.footprint(width.elements, SECTOR_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector));
-        let lanes: u32 = access.dims.iter().map(|dim| self.in_warp[dim]).product();
-        let lines = lie
-            .footprint(width.elements, LINE_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector))
-            .pieces(LINE_BYTES)
-            .min(WARP as f32);
-        let touch = Touch {
-            sectors: warp.pieces(SECTOR_BYTES),
-            lines,
-            bytes: (lanes.min(WARP) * bytes) as f32,
-            ragged: warp.ragged(SECTOR_BYTES),
-        };
-        let passes = mapping
-            .window_of(number)
-            .map_or(lines, |window| self.bank_passes(&mapping.windows[window], bytes));
-        (pipes + Pipes { memory: passes.max(bytes as f32 / 8.0) * pieces, ..Pipes::NONE }, touch)
-    }
-
-    /// The addresses that an operand's others lie at known distances from.
-    fn pointers(&self, access: &Access) -> f32 {
-        let is_unknown =
-            |&dim: &usize| access.strides[dim].as_ref().is_some_and(|it| it.as_constant().is_none());
-        self.mapping.elements(access.dims.iter().filter(is_unknown).collect()) as f32
-    }
-
-    /// The passes that a warp's access to a window takes, since a bank serves one word in each.
-    fn bank_passes(&self, window: &Window, bytes: u32) -> f32 {
-        let (problem, mapping) = (&self.model.problem, self.mapping);
-        let access = &problem.accesses[window.access];
-        let geometry = Geometry::of(problem, &mapping.schedule, |dim| problem.dims[dim].samples[0]);
-        let values = &problem.setting().variant.samples[0];
-        let stride =
-            |dim: usize| access.strides[dim].as_ref().and_then(|it| it.evaluate(values)).unwrap_or(1);
-        let extent =
-            window.extent(problem, mapping, &geometry, |dim| stride(dim).rem_euclid(access.widest().into()));
-        let mut addresses: SmallVec<[i64; 64]> = SmallVec::from_slice(&[0]);
-        for dim in
-            mapping.schedule.lane_order().filter(|&dim| self.in_warp[dim] > 1 && access.dims.contains(dim))
-        {
-            let pitch = extent.outer.iter().find(|it| it.0 == dim).map_or_else(|| stride(dim), |it| it.2);
-            let (step, count) = (
-                pitch.wrapping_mul((mapping.schedule.tiles[dim].vector * access.element_bytes).into()),
-                addresses.len(),
-            );
-            for place in count..(count * self.in_warp[dim] as usize).min(BANKS) {
-                addresses.push(addresses[place - count].wrapping_add(step));
-            }
-        }
-        let passes = |lanes: &[i64]| {
-            let (mut counts, mut last) = ([0u8; BANKS], [-1; BANKS]);
-            for word in lanes.iter().map(|address| address / i64::from(bytes.max(4))) {
-                let bank = word as usize % (4 * BANKS / bytes.max(4) as usize);
-                counts[bank] += u8::from(std::mem::replace(&mut last[bank], word) != word);
-            }
-            f32::from(counts.into_iter().max().unwrap_or(1))
-        };
-        addresses.chunks(4 * BANKS / bytes.max(4) as usize).map(passes).sum()
-    }
-
-    /// Those that it gets, and those that it would need beyond them.
-    fn registers(&self, profile: &Profile) -> (u32, f32) {
-        let (problem, mapping) = (&self.model.problem, self.mapping);
-        let of_load = |&access: &usize| {
-            let (it, width) = (&problem.accesses[access], mapping.widths[access]);
-            let words = (mapping.elements(it.dims) / width.elements
-                * (width.elements * it.element_bytes).div_ceil(4)) as f32;
-            if width.is_shifted { 2.0 * words } else { words }
-        };
-        let of_peak = |(words, loads): &(Vec<(Dims, f32)>, Vec<usize>)| {
-            SLACK * words.iter().map(|&(dims, words)| words * mapping.elements(dims) as f32).sum::<f32>()
-                + loads.iter().map(of_load).sum::<f32>()
-        };
-        let needed = WORKING_REGISTERS
-            + if mapping.schedule.is_peeled { PEELING_REGISTERS } else { 0.0 }
-            + problem.accesses.iter().map(|access| self.pointers(access).min(16.0)).sum::<f32>()
-            + profile.peaks.iter().map(of_peak).fold(0.0, f32::max);
-        let threads = mapping.threads.next_multiple_of(4 * WARP).min(mapping.threads * 4);
-        let threads = if mapping.schedule.resident > 0 {
-            (mapping.threads * u32::from(mapping.schedule.resident)).next_multiple_of(4 * WARP)
-        } else {
-            threads
-        };
-        let most =
-            (Target::REGISTERS_PER_SM / threads / REGISTER_GRAIN * REGISTER_GRAIN).min(Target::MAX_REGISTERS);
-        ((needed as u32).min(most), (needed * DOUBT - most as f32).max(0.0))
     }
 }

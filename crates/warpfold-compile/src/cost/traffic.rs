@@ -3,19 +3,23 @@
 use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Graph, TensorId};
 
-use super::footprint::Lie;
+use super::footprint::{LINE_BYTES, Lie, SECTOR_BYTES};
 use super::pipes::Pipes;
 use super::rates::Rate;
 use super::thread::{Thread, trips};
 use super::{Demand, Rates};
-use crate::space::{Dims, Geometry, LAG_BYTES, Mapping, Prefetch, Problem, Window};
+use crate::space::{AHEAD_BYTES, Dims, Geometry, LAG_BYTES, Mapping, Prefetch, Problem, Window};
 
-const SECTOR_BYTES: f32 = 32.0;
-const LINE_BYTES: f32 = 128.0;
 /// DRAM is read in pairs of sectors.
 const BURST_BYTES: f32 = 64.0;
 /// An operand this small stays in each SM's L1.
 const L1_BYTES: f64 = (64 << 10) as f64;
+/// A relay's second pass is late by the loads of the blocks that are running, and by their stores and second passes.
+const RELAY_SPREAD: f64 = 2.25;
+/// Of a share that is asked for all at once, this much is needed so late that it may have left L2.
+const EVICTED_SHARE: f64 = 0.6;
+/// A launch that runs backwards finds this share of L2 still filled by the end of the one before.
+const LEFT_SHARE: f64 = 0.1;
 
 /// A problem's operands at one call.
 pub(super) struct Operands {
@@ -56,6 +60,15 @@ impl Operands {
         Operands { lies, bytes, warm_bytes }
     }
 
+    /// What a relay's blocks load for one band.
+    fn band_bytes(&self, problem: &Problem, geometry: &Geometry<i64>, dim: usize) -> f64 {
+        let loads = problem.accesses.iter().zip(&self.bytes).filter(|(it, _)| !it.is_store());
+        let bands = |dims: Dims| {
+            (dims - Dims::of(dim)).iter().map(|dim| geometry.blocks[dim] as f64).product::<f64>()
+        };
+        loads.map(|(it, bytes)| bytes / bands(it.dims)).sum()
+    }
+
     /// Gives the share of the loads that L2 has from the launches before.
     pub fn add_traffic(
         &self,
@@ -66,19 +79,14 @@ impl Operands {
         rates: &Rates,
         demand: &mut Demand,
     ) -> f64 {
-        let (schedule, trips, capacity) = (&mapping.schedule, trips(mapping, geometry), rates[Rate::L2Size]);
-        let missed = |distance: f64| (distance / capacity - 0.5).clamp(0.0, 1.0);
+        let (schedule, trips) = (&mapping.schedule, trips(mapping, geometry));
+        let missed = |distance: f64| rates.missed(distance);
         let (all_bytes, running) =
             (self.bytes.iter().sum::<f64>(), (demand.resident * demand.sms).min(demand.blocks));
         let block_bytes = all_bytes / demand.blocks;
-        // Between the passes over a tile lie the loads of the blocks that are running, and in a relay those of a whole band.
-        demand.distance = running * geometry.loaded_bytes(problem);
-        demand.band = schedule.relay_dim().map_or(0.0, |dim| {
-            let loads = problem.accesses.iter().zip(&self.bytes).filter(|(it, _)| !it.is_store());
-            let bands = |dims: Dims| {
-                (dims - Dims::of(dim)).iter().map(|dim| geometry.blocks[dim] as f64).product::<f64>()
-            };
-            loads.map(|(it, bytes)| bytes / bands(it.dims)).sum::<f64>() + LAG_BYTES
+        let under_way = running * geometry.loaded_bytes(problem);
+        let between_passes = schedule.relay_dim().map_or(under_way, |dim| {
+            self.band_bytes(problem, geometry, dim) + LAG_BYTES + RELAY_SPREAD * under_way
         });
         let mut cold = 0.0;
         for (number, access) in problem.accesses.iter().enumerate() {
@@ -140,14 +148,13 @@ impl Operands {
                 demand.l2_bytes += touched * parts;
                 let instructions =
                     if window.is_some() { 0.0 } else { bytes * parts / f64::from(touch.bytes) };
-                demand.ragged_sectors += instructions * f64::from(touch.ragged);
+
                 demand.ragged_runs += tiles * f64::from(tile.ragged(SECTOR_BYTES)) * parts;
                 demand.store_lines += if window.is_some() {
                     tiles * f64::from(tile.pieces(LINE_BYTES)) * parts
                 } else {
                     instructions * f64::from(touch.lines)
                 };
-                demand.partial_sectors += (touched - bytes).max(0.0) * parts / f64::from(SECTOR_BYTES);
                 continue;
             }
             let sharers: f64 = others.iter().map(|dim| geometry.blocks[dim] as f64).product();
@@ -155,7 +162,6 @@ impl Operands {
             let fetched =
                 (sectors * passes * sharers).min(if is_cached { bytes * demand.sms } else { f64::MAX });
             demand.l2_bytes += fetched;
-            demand.window_bytes += if window.is_some() { fetched } else { 0.0 };
             let (mut reads, mut between) = (1.0, 1.0);
             for dim in schedule.block_order() {
                 let blocks = geometry.blocks[dim] as f64;
@@ -168,22 +174,6 @@ impl Operands {
             }
             // What is read over and over stays in L2 however much else passes through.
             reads = 1.0 + (reads - 1.0) * if passes * sharers > 2.0 { missed(bytes * 2.0) } else { 1.0 };
-            if schedule.relay_dim().is_some()
-                && access.dims.contains(schedule.relay_dim().unwrap())
-                && sharers > 1.0
-            {
-                demand.shared_again += bytes * (sharers - 1.0);
-                reads = 1.0;
-            } else if sharers <= 1.0 {
-                demand.again += bytes * (passes - 1.0);
-            }
-            demand.broadcast += if sharers > 1.0 { fetched } else { 0.0 };
-            demand.prefetched += if schedule.prefetch != Prefetch::None && access.is_large && access.is_boxed
-            {
-                sectors * sharers
-            } else {
-                0.0
-            };
             cold += bytes;
             let filled = if window.is_some() {
                 tile.pieces(SECTOR_BYTES) / tile.pieces(LINE_BYTES)
@@ -195,8 +185,8 @@ impl Operands {
             let far = if is_asked_for { 0.0 } else { (reads / (passes * sharers)).min(1.0) };
             demand.cold_lines += lines * far;
             demand.warm_lines += lines * (1.0 - far);
-            demand.ragged_reads += tiles * f64::from(tile.ragged(BURST_BYTES)) * reads;
-            demand.read += bytes * reads;
+            demand.read +=
+                bytes * (reads + (passes - 1.0).max(0.0) * missed(between_passes.min(bytes * running)));
             demand.read_runs += tiles * f64::from(tile.runs) * reads;
             if is_asked_for {
                 let each =
@@ -215,18 +205,18 @@ impl Operands {
                 // What is asked for long before its trip may be evicted first.
                 let is_at_once =
                     window.is_some_and(|it| it.trip.is_none()) || !access.dims.intersects(mapping.looped);
-                demand.early += if is_at_once || schedule.resident_dim().is_some() { 0.0 } else { bytes };
+                if !is_at_once && schedule.resident_dim().is_none() {
+                    let lead =
+                        under_way + if schedule.prefetch == Prefetch::Ahead { AHEAD_BYTES } else { 0.0 };
+                    demand.read += bytes * EVICTED_SHARE * missed(lead);
+                }
             }
         }
         demand.is_prefetched = schedule.prefetch == Prefetch::Own;
-        let found = match () {
-            _ if schedule.is_backwards => {
-                self.warm_bytes.min(capacity / 2.0).max(self.warm_bytes * (1.0 - missed(all_bytes)))
-            }
-            _ => self.warm_bytes * (1.0 - missed(all_bytes)),
-        };
+        let left =
+            if schedule.is_backwards { self.warm_bytes.min(LEFT_SHARE * rates[Rate::L2Size]) } else { 0.0 };
+        let found = left.max(self.warm_bytes * (1.0 - missed(all_bytes)));
         demand.read -= found;
-        demand.warm = found;
         demand.read_runs *= 1.0 - found / (demand.read + found).max(1.0);
         found / cold.max(1.0)
     }

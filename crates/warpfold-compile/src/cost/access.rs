@@ -1,0 +1,129 @@
+//! What one operand's loads or stores cost a thread.
+
+use smallvec::SmallVec;
+use warpfold_ir::kernel::WARP;
+
+use super::footprint::{LINE_BYTES, SECTOR_BYTES};
+use super::pipes::Pipes;
+use super::thread::Counter;
+use crate::space::{Access, Dims, Geometry, Window};
+
+const BANKS: usize = 32;
+
+/// One of a warp's instructions for an operand.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Touch {
+    /// The sectors and lines that it touches, and the bytes that it moves.
+    pub sectors: f32,
+    pub lines: f32,
+    pub bytes: f32,
+}
+
+impl Counter<'_> {
+    pub fn access(&self, number: usize) -> (Pipes, Touch) {
+        let (problem, mapping, tiles) = (&self.model.problem, self.mapping, &self.mapping.schedule.tiles);
+        let (access, width, operand) =
+            (&problem.accesses[number], mapping.widths[number], problem.operand(number));
+        let (elements, bytes) = (mapping.elements(access.dims) as f32, width.elements * access.element_bytes);
+        let lie = &self.model.operands[0].lies[number];
+        // Where it does not move with a vector, one load serves all its elements.
+        let distinct = access
+            .dims
+            .iter()
+            .filter(|&dim| tiles[dim].vector > 1 && access.run.iter().all(|step| step.dim != dim))
+            .fold(elements, |count, dim| {
+                let inner = *problem.dims[dim].axes.last().expect("it has an operand");
+                let is_still = access.strides[dim].is_none()
+                    && operand.stride(inner).is_some_and(|it| it.as_constant() == Some(0))
+                    && problem.dims[dim].inner_multiple.is_multiple_of(tiles[dim].vector);
+                if is_still { count / tiles[dim].vector as f32 } else { count }
+            });
+        let edges = if mapping.schedule.is_peeled && access.dims.contains(0) && !mapping.looped.contains(0) {
+            mapping.edges as f32
+        } else {
+            0.0
+        };
+        let pieces = (distinct - edges) / width.elements as f32 + edges;
+
+        let uneven =
+            access.dims.iter().filter(|&dim| access.strides[dim].is_none() && operand.checked.is_empty());
+        let mut addresses: f32 = uneven
+            .map(|dim| {
+                6.0 * (problem.dims[dim].axes.len() - 1) as f32
+                    * (mapping.elements(Dims::of(dim)) as f32).min(pieces)
+            })
+            .sum();
+        addresses += operand
+            .checked
+            .iter()
+            .map(|index| 5.0 * mapping.elements(problem.dims_of(index.axes)) as f32)
+            .sum::<f32>();
+        addresses += 1.5 * self.pointers(access) - 0.5;
+        let masked = access.dims & self.masked;
+        if !masked.is_empty() && !access.is_store() {
+            addresses += pieces * bytes.div_ceil(8) as f32;
+        }
+        addresses += if masked.len() > 1 { self.chunks(masked) } else { 0.0 };
+        let conversions = if access.is_store() && width.elements > 1 { 0.5 } else { 1.0 } * distinct;
+        let mut pipes = Pipes::INDEX * addresses
+            + Pipes::of_conversion(operand.dtype) * conversions
+            + Pipes::PLAIN * pieces;
+        if width.is_shifted {
+            pipes += (Pipes::MEMORY * 4.0 + Pipes::LOGIC * 14.0) * pieces;
+        }
+
+        let warp = lie.footprint(width.elements, SECTOR_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector));
+        let lanes: u32 = access.dims.iter().map(|dim| self.in_warp[dim]).product();
+        let lines = lie
+            .footprint(width.elements, LINE_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector))
+            .pieces(LINE_BYTES)
+            .min(WARP as f32);
+        let touch =
+            Touch { sectors: warp.pieces(SECTOR_BYTES), lines, bytes: (lanes.min(WARP) * bytes) as f32 };
+        let passes = mapping
+            .window_of(number)
+            .map_or(lines, |window| self.bank_passes(&mapping.windows[window], bytes));
+        (pipes + Pipes { memory: passes.max(bytes as f32 / 8.0) * pieces, ..Pipes::NONE }, touch)
+    }
+
+    /// The addresses that an operand's others lie at known distances from.
+    pub fn pointers(&self, access: &Access) -> f32 {
+        let is_unknown =
+            |&dim: &usize| access.strides[dim].as_ref().is_some_and(|it| it.as_constant().is_none());
+        self.mapping.elements(access.dims.iter().filter(is_unknown).collect()) as f32
+    }
+
+    /// The passes that a warp's access to a window takes, since a bank serves one word in each.
+    fn bank_passes(&self, window: &Window, bytes: u32) -> f32 {
+        let (problem, mapping) = (&self.model.problem, self.mapping);
+        let access = &problem.accesses[window.access];
+        let geometry = Geometry::of(problem, &mapping.schedule, |dim| problem.dims[dim].samples[0]);
+        let values = &problem.setting().variant.samples[0];
+        let stride =
+            |dim: usize| access.strides[dim].as_ref().and_then(|it| it.evaluate(values)).unwrap_or(1);
+        let extent =
+            window.extent(problem, mapping, &geometry, |dim| stride(dim).rem_euclid(access.widest().into()));
+        let mut addresses: SmallVec<[i64; 64]> = SmallVec::from_slice(&[0]);
+        for dim in
+            mapping.schedule.lane_order().filter(|&dim| self.in_warp[dim] > 1 && access.dims.contains(dim))
+        {
+            let pitch = extent.outer.iter().find(|it| it.0 == dim).map_or_else(|| stride(dim), |it| it.2);
+            let (step, count) = (
+                pitch.wrapping_mul((mapping.schedule.tiles[dim].vector * access.element_bytes).into()),
+                addresses.len(),
+            );
+            for place in count..(count * self.in_warp[dim] as usize).min(BANKS) {
+                addresses.push(addresses[place - count].wrapping_add(step));
+            }
+        }
+        let passes = |lanes: &[i64]| {
+            let (mut counts, mut last) = ([0u8; BANKS], [-1; BANKS]);
+            for word in lanes.iter().map(|address| address / i64::from(bytes.max(4))) {
+                let bank = word as usize % (4 * BANKS / bytes.max(4) as usize);
+                counts[bank] += u8::from(std::mem::replace(&mut last[bank], word) != word);
+            }
+            f32::from(counts.into_iter().max().unwrap_or(1))
+        };
+        addresses.chunks(4 * BANKS / bytes.max(4) as usize).map(passes).sum()
+    }
+}

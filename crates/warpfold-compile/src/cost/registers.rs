@@ -1,0 +1,47 @@
+//! The registers that the driver's compiler is likely to give a thread.
+
+use warpfold_ir::kernel::WARP;
+use warpfold_ir::target::Target;
+
+use super::REGISTER_GRAIN;
+use super::profile::Profile;
+use super::thread::Counter;
+use crate::space::Dims;
+
+/// The registers of indices and of one element's temporaries, and those that peeling adds.
+const WORKING_REGISTERS: f32 = 12.0;
+const PEELING_REGISTERS: f32 = 6.0;
+/// The driver's compiler needs this many times the values that are alive, since it cannot order them perfectly.
+const SLACK: f32 = 1.2;
+/// Its needs are known only to about this factor, so a cap must leave room for that.
+const DOUBT: f32 = 1.12;
+
+impl Counter<'_> {
+    /// Those that it gets, and those that it would need beyond them.
+    pub fn registers(&self, profile: &Profile) -> (u32, f32) {
+        let (problem, mapping) = (&self.model.problem, self.mapping);
+        let of_load = |&access: &usize| {
+            let (it, width) = (&problem.accesses[access], mapping.widths[access]);
+            let words = (mapping.elements(it.dims) / width.elements
+                * (width.elements * it.element_bytes).div_ceil(4)) as f32;
+            if width.is_shifted { 2.0 * words } else { words }
+        };
+        let of_peak = |(words, loads): &(Vec<(Dims, f32)>, Vec<usize>)| {
+            SLACK * words.iter().map(|&(dims, words)| words * mapping.elements(dims) as f32).sum::<f32>()
+                + loads.iter().map(of_load).sum::<f32>()
+        };
+        let needed = WORKING_REGISTERS
+            + if mapping.schedule.is_peeled { PEELING_REGISTERS } else { 0.0 }
+            + problem.accesses.iter().map(|access| self.pointers(access).min(16.0)).sum::<f32>()
+            + profile.peaks.iter().map(of_peak).fold(0.0, f32::max);
+        let threads = mapping.threads.next_multiple_of(4 * WARP).min(mapping.threads * 4);
+        let threads = if mapping.schedule.resident > 0 {
+            (mapping.threads * u32::from(mapping.schedule.resident)).next_multiple_of(4 * WARP)
+        } else {
+            threads
+        };
+        let most =
+            (Target::REGISTERS_PER_SM / threads / REGISTER_GRAIN * REGISTER_GRAIN).min(Target::MAX_REGISTERS);
+        ((needed as u32).min(most), (needed * DOUBT - most as f32).max(0.0))
+    }
+}
