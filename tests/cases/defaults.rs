@@ -107,12 +107,12 @@ fn a_wide_row_that_is_reused_stays_on_chip() {
 }
 
 #[test]
-fn a_static_row_is_spread_over_blocks_only_until_the_rows_fill_the_device() {
-    let is_spread = |rows| {
-        let program = Op::SumRows.program(F32, &[Length::Exact(rows), Length::Exact(1 << 17)]).unwrap();
+fn a_few_long_rows_are_spread_over_blocks_and_many_short_ones_are_not() {
+    let is_spread = |shape: [usize; 2]| {
+        let program = Op::SumRows.program(F32, &shape.map(Length::Exact)).unwrap();
         !is(&planned(&program, None).0.schedule, "!cluster !split")
     };
-    assert_eq!([1, 16, 65536].map(is_spread), [true, true, false]);
+    assert_eq!([[1, 1 << 17], [16, 1 << 17], [65536, 2048]].map(is_spread), [true, true, false]);
 }
 
 #[test]

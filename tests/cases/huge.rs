@@ -147,7 +147,10 @@ fn billions_of_rows_of_one_element() {
             k.output("y", U8, [rows], (k.input("x", I32, [rows, n]).sum(n) + rows.index()) % 251);
         });
         let x = Tensor::from_slice(&device, &[1, 1], &[7]).unwrap().expand(&[count, 1]).unwrap();
-        let y = compile(&device, program).call().input("x", &x).run().unwrap()["y"].clone();
+        // The last block must be the one that takes the last rows.
+        let in_order = (!on_gpu()).then(|| "a0=128x1x4:grid".parse().unwrap());
+        let kernel = internals::with_schedules(&compile(&device, program), &[in_order]).unwrap();
+        let y = kernel.call().input("x", &x).run().unwrap()["y"].clone();
         let last: Vec<u8> = (count - 3..count).map(|row| ((row + 7) % 251) as u8).collect();
         assert_eq!(y.slice(0, count - 3..).unwrap().to_vec::<u8>().unwrap(), last, "{count} rows");
     }

@@ -69,7 +69,7 @@ fn a_monoid_that_does_not_commute_keeps_its_order_across_runs() {
         let x = k.input("x", I32, [pixels, groups, members]);
         k.output("y", I32, [pixels, groups, members], x + polynomial_hash(x, &[pixels, members]));
     });
-    check(case.covers(&["loop loads", "whole cluster loads"]).sample(6));
+    check(case.covers(&["loop !cluster", "loop cluster", "whole cluster"]).sample(6));
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn the_only_stream_that_suits_a_copy_may_be_left_to_a_later_launch() {
             k.input("x", BF16, [pixels, groups, members]).sum(groups),
         );
     });
-    check(case.under("a1=4x1x1:grid a0=8x1x1:whole a2=1x6x1:whole stage=loads").sample(0));
+    check(case.covers(&["loads"]).sample(8));
 }
 
 #[test]

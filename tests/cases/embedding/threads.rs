@@ -13,7 +13,7 @@ fn threads_on_one_stream_can_share_scratch_memory() {
     const COLUMNS: usize = 512;
     let (device, calls) = (device(), if on_gpu() { 2000 } else { 100 });
     let kernel = device.compile_with(&scaled_sum("shared"), &Options::new().no_cache()).unwrap();
-    let split = "a1=32x1x2:resident/1 a0=1x1x1:grid split".parse().unwrap();
+    let split = "a1=32x1x2:resident/1 split".parse().unwrap();
     let kernel = internals::with_schedules(&kernel, &[Some(split)]).unwrap();
     let x = Tensor::from_f64(&device, I32, &[1, COLUMNS], &[1.0; COLUMNS]).unwrap();
     let results = Tensor::zeros(&device, I64, &[THREADS * calls]).unwrap();

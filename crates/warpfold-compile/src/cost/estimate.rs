@@ -98,7 +98,7 @@ impl Demand {
 
     /// The least that its partial results add to the launch that finishes them.
     pub(crate) fn finishing_microseconds(&self, rates: &Rates) -> f64 {
-        self.handed / (rates[ReadRate] * self.sms)
+        self.handed / (rates[ReadSpeed] * self.sms)
     }
 
     /// On a GPU with these rates.
@@ -164,9 +164,9 @@ impl Demand {
         let written = self.written
             + rates[WriteRunBytes] * self.written_runs
             + rates[RaggedRunBytes] * self.ragged_runs;
-        let dram = (read / rates[ReadRate] + written / rates[WriteRate])
+        let dram = (read / rates[ReadSpeed] + written / rates[WriteSpeed])
             * (1.0 + rates[DriftShare] * self.trips.ln());
-        greatest([(dram / self.sms, "DRAM"), (self.l2_bytes / (rates[L2Rate] * self.sms), "L2")])
+        greatest([(dram / self.sms, "DRAM"), (self.l2_bytes / (rates[L2Speed] * self.sms), "L2")])
     }
 
     /// How long one block keeps the busiest pipe of its SM busy.

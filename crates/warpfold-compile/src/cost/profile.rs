@@ -27,6 +27,8 @@ pub(super) struct ScopeProfile {
     /// The loads of each round, with the most that wait for each other.
     pub loads: Vec<(Vec<usize>, u32)>,
     pub stores: Vec<usize>,
+    /// Its loads and stores, and those of the loops inside it.
+    pub within: Vec<usize>,
     pub folded: Vec<usize>,
     pub carried: Vec<usize>,
     pub finished: Vec<(Fold, Vec<usize>)>,
@@ -37,6 +39,12 @@ fn add<T: std::ops::AddAssign>(sums: &mut Vec<(Dims, T)>, dims: Dims, amount: T)
     match sums.iter_mut().find(|it| it.0 == dims) {
         Some(sum) => sum.1 += amount,
         None => sums.push((dims, amount)),
+    }
+}
+
+impl ScopeProfile {
+    pub fn accesses(&self) -> impl Iterator<Item = usize> {
+        self.loads.iter().flat_map(|(loads, _)| loads).chain(&self.stores).copied()
     }
 }
 
@@ -55,7 +63,7 @@ impl Profile {
         carried: &[ReductionId],
         outside: &Words,
     ) {
-        let graph = problem.graph();
+        let (graph, first_inner) = (problem.graph(), self.scopes.len());
         let numbers = |ids: &[ReductionId]| {
             ids.iter()
                 .filter_map(|id| problem.folds.iter().position(|it| it.0 == *id))
@@ -145,6 +153,7 @@ impl Profile {
             it.finished.extend(round.finished.iter().map(|(fold, ids)| (*fold, numbers(ids))));
             it.is_fenced |= round.is_fenced;
         }
+        it.within = self.scopes[first_inner..].iter().chain([&it]).flat_map(ScopeProfile::accesses).collect();
         self.scopes.push(it);
     }
 }

@@ -34,9 +34,9 @@ rates! {
     DoubleCycles false,
     SpecialCycles false,
     /// Each SM's share of the bytes a microsecond that DRAM reads and writes, and that L2 serves.
-    ReadRate true,
-    WriteRate true,
-    L2Rate true,
+    ReadSpeed true,
+    WriteSpeed true,
+    L2Speed true,
     /// What each contiguous run of a tile costs DRAM, as so many more bytes, and a stored one that starts inside a sector.
     ReadRunBytes true,
     WriteRunBytes true,
@@ -133,7 +133,7 @@ impl Rates {
     }
 
     pub(crate) fn dram_microseconds(&self, read: f64, written: f64, sms: u32) -> f64 {
-        (read / self[Rate::ReadRate] + written / self[Rate::WriteRate]) / f64::from(sms)
+        (read / self[Rate::ReadSpeed] + written / self[Rate::WriteSpeed]) / f64::from(sms)
     }
 
     /// What no launch can beat that moves these bytes. L2 may have some of those that are `warm`.

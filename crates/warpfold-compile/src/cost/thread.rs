@@ -84,9 +84,8 @@ impl Thread {
             thread.touches.push(touch);
         }
         for scope in &profile.scopes {
-            let accesses = scope.loads.iter().flat_map(|(loads, _)| loads).chain(&scope.stores);
             let mut trip = counter.trip(scope);
-            for &access in accesses {
+            for access in scope.accesses() {
                 trip.pipes += of_accesses[access];
                 thread.sites.push((access, scope.open));
             }
@@ -189,12 +188,8 @@ impl Counter<'_> {
             trip.near_waits += if is_any { (chain - u32::from(is_far || is_hidden)) as f32 } else { 0.0 };
         }
         let is_here = |window: &&Window| scope.open.len() <= 1 && window.trip == scope.own;
-        let is_used = |window: &&Window| {
-            window.trip.is_none()
-                || scope.stores.contains(&window.access)
-                || scope.loads.iter().any(|it| it.0.contains(&window.access))
-        };
-        let windows = || mapping.windows.iter().filter(is_here).filter(is_used);
+        let windows =
+            || mapping.windows.iter().filter(is_here).filter(|window| scope.within.contains(&window.access));
         if let Some(window) = windows().find(|it| !problem.accesses[it.access].is_store()) {
             trip.first_waits = 1.0 - 1.0 / window.buffers as f32;
             trip.far_waits += 1.0 - trip.first_waits;

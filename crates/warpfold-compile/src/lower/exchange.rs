@@ -78,7 +78,7 @@ impl Lowering<'_> {
             .flat_map(|job| job.lone().clone())
             .collect::<Vec<_>>()
             .into_iter()
-            .flat_map(|it| self.code.to_words(it))
+            .flat_map(|it| self.code.words_of(it))
             .collect();
         let (table, column) = (left.table(senders, team.teams(), words.len()), self.place.number(&team.kept));
         let in_block = if is_of_cluster { senders / team.blocks } else { senders };
@@ -162,7 +162,7 @@ impl Lowering<'_> {
     fn make_alike(&mut self, jobs: &mut [Job]) {
         for component in 0..jobs[0].lone().len() {
             let values: Vec<Value> = jobs.iter().map(|job| job.lone()[component]).collect();
-            let words: Vec<usize> = values.iter().map(|&value| self.code.to_words(value).len()).collect();
+            let words: Vec<usize> = values.iter().map(|&value| self.code.words_of(value).len()).collect();
             if words
                 .iter()
                 .zip(&values)
@@ -190,7 +190,7 @@ impl Lowering<'_> {
             let first = planes;
             for (job, (column, mask)) in own.iter().zip(columns) {
                 let words: Vec<Value> =
-                    job.lone().iter().flat_map(|&value| self.code.to_words(value)).collect();
+                    job.lone().iter().flat_map(|&value| self.code.words_of(value)).collect();
                 planes = first + words.len();
                 placed.extend((first..).zip(words).map(|(plane, word)| (plane, column, word, *mask)));
             }

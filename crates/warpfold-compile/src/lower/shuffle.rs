@@ -44,7 +44,7 @@ impl Lowering<'_> {
     }
 
     fn shuffle(&mut self, value: Value, distance: u32) -> Value {
-        let words = self.code.to_words(value).into_iter().map(|word| {
+        let words = self.code.words_of(value).into_iter().map(|word| {
             let result = self.code.fresh(Type::U32);
             self.code.push(Inst::Shuffle { result, word, source: Source::Xor(distance) });
             result

@@ -44,7 +44,7 @@ impl Builder {
     }
 
     /// What another thread needs of a value. A constant is the same everywhere, and an index often fits one word.
-    pub fn to_words(&mut self, value: Value) -> Values {
+    pub fn words_of(&mut self, value: Value) -> Values {
         let narrow = self.as_narrow(value).unwrap_or(value);
         if self.as_constant(value).is_some() {
             Values::new()
@@ -53,7 +53,7 @@ impl Builder {
         }
     }
 
-    /// Another thread's counterpart of `own`, from each of the words that [`Self::to_words`] gave there.
+    /// Another thread's counterpart of `own`, from each of the words that [`Self::words_of`] gave there.
     pub fn counterpart(&mut self, own: Value, word: &mut dyn FnMut(&mut Builder, usize) -> Value) -> Value {
         if self.as_constant(own).is_some() {
             return own;

@@ -149,7 +149,7 @@ impl Builder<'_> {
         let level_of = |levels: &FxHashMap<NodeId, usize>, inputs: &[NodeId]| {
             inputs.iter().filter_map(|it| levels.get(it)).copied().max().unwrap_or(0)
         };
-        let (mut work, mut own): (Vec<(usize, Goal)>, Vec<(usize, ReductionId)>) = Default::default();
+        let (mut work, mut own) = (Vec::<(usize, Goal)>::new(), Vec::<(usize, ReductionId)>::new());
         for &id in &nodes {
             let (level, reduction) = (
                 level_of(&levels, &problem.analysis.inputs(id)),

@@ -1,5 +1,7 @@
 //! The schedules next to one: each changes one choice, or trades one number against another.
 
+#![expect(clippy::unit_arg, reason = "a step is an assignment, which a `?` in it may call off")]
+
 use warpfold_ir::kernel::WARP;
 use warpfold_ir::target::Target;
 
