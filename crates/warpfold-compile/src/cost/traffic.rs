@@ -28,6 +28,8 @@ pub(super) struct Operands {
     bytes: Vec<f64>,
     /// Those of the loads that the launches before have touched.
     warm_bytes: f64,
+    /// Whether each is a gather from a tensor that the launch loads in order too, and so finds in a cache.
+    is_within_another: Vec<bool>,
 }
 
 impl Operands {
@@ -40,10 +42,23 @@ impl Operands {
             f64::from(all.runs) * f64::from(all.run_bytes.max(SECTOR_BYTES))
         };
         let mut bytes: Vec<f64> = lies.iter().map(whole).collect();
+        let is_within_another: Vec<bool> = (0..lies.len())
+            .map(|access| {
+                let (it, own) = (&problem.accesses[access], problem.operand(access));
+                let holds = |other: usize| {
+                    let (theirs, operand) = (&problem.accesses[other], problem.operand(other));
+                    operand.tensor == own.tensor
+                        && operand.checked.is_empty()
+                        && !theirs.is_store()
+                        && theirs.dims.includes(it.dims)
+                };
+                !own.checked.is_empty() && (0..lies.len()).any(holds)
+            })
+            .collect();
         // Several loads of one tensor bring it in once.
         let loads = || {
             (0..lies.len())
-                .filter(|&access| !problem.accesses[access].is_store())
+                .filter(|&access| !problem.accesses[access].is_store() && !is_within_another[access])
                 .map(|access| (access, problem.operand(access).tensor))
         };
         let mut totals: FxHashMap<TensorId, f64> = FxHashMap::default();
@@ -57,7 +72,7 @@ impl Operands {
             bytes[access] *= if is_alone { 1.0 } else { (held / totals[&id]).min(1.0) };
             warm_bytes += if problem.analysis.region.warm.contains(&id) { bytes[access] } else { 0.0 };
         }
-        Operands { lies, bytes, warm_bytes }
+        Operands { lies, bytes, warm_bytes, is_within_another }
     }
 
     /// What a relay's blocks load for one band.
@@ -155,6 +170,9 @@ impl Operands {
                 } else {
                     instructions * f64::from(touch.lines)
                 };
+                continue;
+            }
+            if self.is_within_another[number] {
                 continue;
             }
             let sharers: f64 = others.iter().map(|dim| geometry.blocks[dim] as f64).product();
