@@ -14,7 +14,7 @@ use crate::parallel;
 use crate::preview::Preview;
 
 /// The programs are dealt into this many groups, and each is judged by a fit to the others.
-const GROUPS: usize = 2;
+const GROUPS: usize = 4;
 const SHOWN: usize = 12;
 
 /// Fits the cost model's rates to the files that `sweep` writes. It needs no GPU

@@ -9,6 +9,9 @@ use super::thread::Counter;
 use crate::space::{Access, Dims, Geometry, Window};
 
 const BANKS: usize = 32;
+/// The instructions that find an axis's index within a dim, and add its part of an address.
+const DIVISION: f32 = 8.0;
+const UNKNOWN_DIVISION: f32 = 18.0;
 
 /// One of a warp's instructions for an operand.
 #[derive(Clone, Copy, Default)]
@@ -49,7 +52,10 @@ impl Counter<'_> {
             access.dims.iter().filter(|&dim| access.strides[dim].is_none() && operand.checked.is_empty());
         let mut addresses: f32 = uneven
             .map(|dim| {
-                6.0 * (problem.dims[dim].axes.len() - 1) as f32
+                let division =
+                    if problem.dims[dim].constant().is_some() { DIVISION } else { UNKNOWN_DIVISION };
+                division
+                    * (problem.dims[dim].axes.len() - 1) as f32
                     * (mapping.elements(Dims::of(dim)) as f32).min(pieces)
             })
             .sum();
@@ -58,10 +64,10 @@ impl Counter<'_> {
             .iter()
             .map(|index| 5.0 * mapping.elements(problem.dims_of(index.axes)) as f32)
             .sum::<f32>();
-        addresses += 1.5 * self.pointers(access) - 0.5;
+        addresses += 2.0 * self.pointers(access) - 1.0;
         let masked = access.dims & self.masked;
-        if !masked.is_empty() && !access.is_store() {
-            addresses += pieces * bytes.div_ceil(8) as f32;
+        if !masked.is_empty() {
+            addresses += pieces * (0.5 + if access.is_store() { 0.0 } else { bytes.div_ceil(8) as f32 });
         }
         addresses += if masked.len() > 1 { self.chunks(masked) } else { 0.0 };
         let conversions = if access.is_store() && width.elements > 1 { 0.5 } else { 1.0 } * distinct;

@@ -12,17 +12,19 @@ use super::rates::Rate::*;
 
 /// The warps of an SM that issue in each cycle.
 const SCHEDULERS: f64 = 4.0;
-/// The SMs among which a cluster's blocks must all lie.
-const CLUSTER_SMS: f64 = 16.0;
+/// A cluster's blocks must all lie in one group of SMs. The groups have these sizes in turn, and the last has what is left.
+const GROUP_SMS: [f64; 2] = [18.0, 16.0];
 /// The instructions that an SM's cache holds. Those past it are fetched again for each block, and are slow to compile.
 const CACHED_INSTRUCTIONS: f64 = 4096.0;
 
 /// Each instruction counts as this share of the time, for what it adds to compiling and to the doubt in the count.
 const CODE_SHARE: f64 = 5e-6;
 /// Likewise each register that may spill.
-const SPILL_SHARE: f64 = 0.01;
-/// Blocks fall out of step, so each full wave makes it this much less likely that a last, partial one runs alone.
-const BLENDING: f64 = 3.0;
+const SPILL_SHARE: f64 = 0.005;
+/// Short blocks fall out of step, so that a last, partial wave blends with the full ones this many times as often as not.
+const BLENDING: f64 = 2.0;
+/// The chance that the registers are too many for as many blocks as were counted on.
+const CROWDING_CHANCE: f64 = 0.35;
 
 /// What one launch asks of a GPU, at one call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,8 +36,10 @@ pub struct Demand {
     pub(super) launches: f64,
     pub(super) registers: u32,
     pub(super) spilled: f64,
-    /// The blocks that fit one SM, and the share of its shared memory that they take.
+    /// The blocks that fit one SM, and those that do if the registers are more than was counted.
     pub(super) resident: f64,
+    pub(super) fewest: f64,
+    /// The share of an SM's shared memory that one block takes.
     pub(super) shared_share: f64,
 
     // The whole launch's bytes, and the contiguous runs that DRAM sees them in.
@@ -53,6 +57,7 @@ pub struct Demand {
     /// The partial results among those written.
     pub(super) handed: f64,
     pub(super) is_prefetched: bool,
+    pub(super) takes_turns: bool,
 
     // One thread's instructions, and what it waits for one after another.
     pub(super) issue: f64,
@@ -61,7 +66,9 @@ pub struct Demand {
     pub(super) double: f64,
     pub(super) memory: f64,
     pub(super) code: f64,
+    /// The most trips through one loop's body, and those through all.
     pub(super) trips: f64,
+    pub(super) all_trips: f64,
     pub(super) far_waits: f64,
     pub(super) near_waits: f64,
     pub(super) barriers: f64,
@@ -103,9 +110,17 @@ impl Demand {
 
     /// On a GPU with these rates.
     pub fn estimate(&self, rates: &Rates) -> Estimate {
+        let (mut microseconds, bound) = self.time(self.resident, rates);
+        if self.fewest < self.resident && self.blocks > self.places(self.fewest) {
+            microseconds += CROWDING_CHANCE * (self.time(self.fewest, rates).0 - microseconds).max(0.0);
+        }
+        Estimate { microseconds, registers: self.registers, resident: self.resident as u32, bound }
+    }
+
+    fn time(&self, resident: f64, rates: &Rates) -> Part {
         let (clock, sms, doublings) = (rates[Clock], self.sms, self.cluster.log2());
         let (memory, work, transfer) =
-            (self.memory_time(rates), self.work_time(rates), self.transfer_time(rates));
+            (self.memory_time(rates), self.work_time(rates), self.transfer_time(resident, rates));
         let busiest = greatest([
             work,
             (transfer, "the path from L2 to one SM"),
@@ -115,6 +130,7 @@ impl Demand {
         let waits = self.far_waits * rates[DramCycles]
             + self.near_waits * rates[L2Cycles]
             + self.barriers * rates[BarrierCycles]
+            + self.all_trips * rates[TripCycles]
             + self.shuffles * rates[ShuffleCycles]
             + self.cluster_waits * doublings * rates[ClusterCycles];
         let cold = self.far_waits / (self.far_waits + self.near_waits).max(f64::MIN_POSITIVE);
@@ -132,12 +148,13 @@ impl Demand {
             let bound = greatest([(moving, memory.1), (own, "latency"), (floor, busiest.1)]).1;
             (soft_max(moving, own, rates[Sharpness]).max(floor), bound)
         };
-        let places = self.places();
+        let places = self.places(resident);
         let ((first, bound), full, rest) =
             (wave(places.min(self.blocks)), (self.blocks / places).floor(), self.blocks % places);
         let mut microseconds = first * (self.blocks / places).max(1.0);
         if full > 0.0 && rest > 0.0 {
-            microseconds += (wave(rest).0 - first * rest / places) / (1.0 + BLENDING * full);
+            microseconds += (wave(rest).0 - first * rest / places)
+                / (1.0 + BLENDING * full.sqrt() / (1.0 + self.trips.ln()));
         }
         microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled * SPILL_SHARE;
         let hidden =
@@ -145,17 +162,18 @@ impl Demand {
         microseconds += self.launches * rates[LaunchMicroseconds] - hidden
             + rates[TailShare] * first
             + self.code * rates[FetchCycles] / clock;
-        Estimate { microseconds, registers: self.registers, resident: self.resident as u32, bound }
+        (microseconds, bound)
     }
 
     /// The blocks that can be resident at once.
-    fn places(&self) -> f64 {
+    fn places(&self, resident: f64) -> f64 {
         if self.cluster == 1.0 {
-            return self.resident * self.sms;
+            return resident * self.sms;
         }
-        let in_group =
-            (self.resident * CLUSTER_SMS.min(self.sms) / self.cluster).floor().max(1.0) * self.cluster;
-        in_group * (self.sms / CLUSTER_SMS).floor().max(1.0)
+        let groups =
+            GROUP_SMS.into_iter().cycle().take(((self.sms / GROUP_SMS[1]) as usize).saturating_sub(1));
+        let sizes = groups.clone().chain([self.sms - groups.sum::<f64>()]);
+        sizes.map(|sms| (sms * resident / self.cluster).floor()).sum::<f64>().max(1.0) * self.cluster
     }
 
     /// That of the whole launch.
@@ -164,8 +182,10 @@ impl Demand {
         let written = self.written
             + rates[WriteRunBytes] * self.written_runs
             + rates[RaggedRunBytes] * self.ragged_runs;
-        let dram = (read / rates[ReadSpeed] + written / rates[WriteSpeed])
-            * (1.0 + rates[DriftShare] * self.trips.ln());
+        let turning =
+            if self.takes_turns && self.trips > 1.0 { written / (read + written).max(1.0) } else { 0.0 };
+        let lost = rates[DriftShare] * self.trips.ln() + rates[TurnShare] * turning;
+        let dram = (read / rates[ReadSpeed] + written / rates[WriteSpeed]) * (1.0 + lost);
         greatest([(dram / self.sms, "DRAM"), (self.l2_bytes / (rates[L2Speed] * self.sms), "L2")])
     }
 
@@ -182,9 +202,10 @@ impl Demand {
     }
 
     /// Likewise for the path between its SM and L2.
-    fn transfer_time(&self, rates: &Rates) -> f64 {
+    fn transfer_time(&self, resident: f64, rates: &Rates) -> f64 {
         let waiting = self.cold_lines * rates[DramCycles] + self.warm_lines * rates[L2Cycles];
-        let loading = waiting / rates[LinesInFlight] * (1.0 + rates[CrowdedL1] * self.shared_share.powi(2));
+        let loading = waiting / rates[LinesInFlight]
+            * (1.0 + rates[CrowdedL1] * (resident * self.shared_share).powi(2));
         (loading + self.store_lines * rates[StoreCycles]) / (self.blocks * rates[Clock])
     }
 

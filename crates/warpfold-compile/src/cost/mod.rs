@@ -68,16 +68,19 @@ impl Model {
             let geometry = Geometry::of(problem, &mapping.schedule, |dim| problem.dims[dim].samples[sample]);
             let shared_bytes = mapping.shared_bytes(problem, &geometry);
             let resident =
-                f64::from(resident_blocks(target, mapping.threads, thread.registers, shared_bytes));
+                |registers: u32| f64::from(resident_blocks(target, mapping.threads, registers, shared_bytes));
             let mut demand = Demand {
                 sms: target.sm_count.into(),
                 blocks: geometry.blocks.iter().map(|&blocks| blocks as f64).product(),
                 warps: (mapping.threads / WARP).into(),
                 cluster: mapping.cluster.into(),
                 launches: if mapping.schedule.relay_dim().is_some() { 2.0 } else { 1.0 },
-                registers: thread.registers,
-                resident,
-                shared_share: resident * shared_bytes as f64 / f64::from(target.max_shared_bytes),
+                registers: thread.registers.likely,
+                spilled: thread.registers.spilled.into(),
+                resident: resident(thread.registers.likely),
+                fewest: resident(thread.registers.most),
+                shared_share: shared_bytes as f64 / f64::from(target.max_shared_bytes),
+                takes_turns: mapping.schedule.resident_dim().is_some(),
                 ..Demand::default()
             };
             let warm_share = operands.add_traffic(problem, mapping, &geometry, &thread, rates, &mut demand);

@@ -43,6 +43,8 @@ rates! {
     RaggedRunBytes true,
     /// What DRAM loses as looping blocks drift apart, for each factor of e in their trips.
     DriftShare true,
+    /// What it loses on the stores of resident blocks, which all turn from reading to writing together.
+    TurnShare true,
     /// The lines that an SM can be waiting for, and how many times longer they take once shared memory has all of L1.
     LinesInFlight true,
     CrowdedL1 true,
@@ -60,6 +62,8 @@ rates! {
     BarrierCycles true,
     ShuffleCycles true,
     ClusterCycles true,
+    /// The least that a loop's trip waits, for its branch and for shared memory.
+    TripCycles true,
     /// What a block loses by waiting for the slowest of its cluster, for each doubling of that.
     ClusterSkew true,
     /// The cycles between the starts of an SM's blocks.

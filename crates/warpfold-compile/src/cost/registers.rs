@@ -14,11 +14,18 @@ const PEELING_REGISTERS: f32 = 6.0;
 /// The driver's compiler needs this many times the values that are alive, since it cannot order them perfectly.
 const SLACK: f32 = 1.2;
 /// Its needs are known only to about this factor, so a cap must leave room for that.
-const DOUBT: f32 = 1.12;
+const DOUBT: f32 = 1.15;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Registers {
+    pub likely: u32,
+    pub most: u32,
+    /// Those that it may need beyond its cap.
+    pub spilled: f32,
+}
 
 impl Counter<'_> {
-    /// Those that it gets, and those that it would need beyond them.
-    pub fn registers(&self, profile: &Profile) -> (u32, f32) {
+    pub fn registers(&self, profile: &Profile) -> Registers {
         let (problem, mapping) = (&self.model.problem, self.mapping);
         let of_load = |&access: &usize| {
             let (it, width) = (&problem.accesses[access], mapping.widths[access]);
@@ -40,8 +47,12 @@ impl Counter<'_> {
         } else {
             threads
         };
-        let most =
+        let cap =
             (Target::REGISTERS_PER_SM / threads / REGISTER_GRAIN * REGISTER_GRAIN).min(Target::MAX_REGISTERS);
-        ((needed as u32).min(most), (needed * DOUBT - most as f32).max(0.0))
+        Registers {
+            likely: (needed as u32).min(cap),
+            most: ((needed * DOUBT) as u32).min(cap),
+            spilled: (needed * DOUBT - cap as f32).max(0.0),
+        }
     }
 }

@@ -6,6 +6,7 @@ use warpfold_ir::kernel::WARP;
 use super::access::Touch;
 use super::pipes::{FoldCost, Pipes};
 use super::profile::{Profile, ScopeProfile};
+use super::registers::Registers;
 use super::{Demand, Model};
 use crate::space::{
     Count, Cover, Dims, Exchange, Geometry, MAX_DIMS, Mapping, PerDim, Prefetch, Team, Window,
@@ -33,8 +34,7 @@ pub(super) struct Thread {
     pub touches: SmallVec<[Touch; 8]>,
     /// For each access, the loops around each scope that has it.
     pub sites: SmallVec<[(usize, Dims); 8]>,
-    pub registers: u32,
-    spilled: f32,
+    pub registers: Registers,
 }
 
 pub(super) struct Counter<'a> {
@@ -74,8 +74,7 @@ impl Thread {
             trips: SmallVec::new(),
             touches: SmallVec::new(),
             sites: SmallVec::new(),
-            registers: 0,
-            spilled: 0.0,
+            registers: Registers::default(),
         };
         let mut of_accesses: SmallVec<[Pipes; 8]> = SmallVec::new();
         for access in 0..problem.accesses.len() {
@@ -91,7 +90,7 @@ impl Thread {
             }
             thread.trips.push(trip);
         }
-        (thread.registers, thread.spilled) = counter.registers(profile);
+        thread.registers = counter.registers(profile);
         thread
     }
 
@@ -113,6 +112,7 @@ impl Thread {
             let mut times: f64 = trip.open.iter().map(|dim| trips[dim]).product();
             let own = trip.own.map_or(1.0, |dim| trips[dim]);
             demand.trips = demand.trips.max(times);
+            demand.all_trips += if trip.own.is_some() { times } else { 0.0 };
             let copies = 1.0 + f64::from(u8::from(schedule.has_tail && trip.own.is_some()));
             demand.code += f64::from(trip.pipes.issue) * copies;
             // The first trips of a loop have nothing before them to hide their wait behind.
@@ -136,7 +136,6 @@ impl Thread {
             }
             demand.add(trip.pipes, times);
         }
-        demand.spilled = self.spilled.into();
     }
 }
 
@@ -206,7 +205,7 @@ impl Counter<'_> {
                 trip.pipes += Pipes::LOGIC
                     * (results
                         * cost.words
-                        * (self.chunks(fold.folded) + f32::from(u8::from(cost.words > 1.0))));
+                        * (2.0 * self.chunks(fold.folded) + f32::from(u8::from(cost.words > 1.0))));
             }
         }
         for &number in &scope.carried {

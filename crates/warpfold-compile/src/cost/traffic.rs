@@ -18,6 +18,10 @@ const L1_BYTES: f64 = (64 << 10) as f64;
 const RELAY_SPREAD: f64 = 2.25;
 /// Of a share that is asked for all at once, this much is needed so late that it may have left L2.
 const EVICTED_SHARE: f64 = 0.6;
+/// A run that is asked for a sector at a time costs DRAM as much as this many more.
+const PREFETCHED_RUN: f64 = 4.0;
+/// A relay's copies do not ask L2 to drop what they have read, which costs this share of it in later misses.
+const UNSTREAMED_SHARE: f64 = 0.2;
 /// A launch that runs backwards finds this share of L2 still filled by the end of the one before.
 const LEFT_SHARE: f64 = 0.1;
 
@@ -203,6 +207,7 @@ impl Operands {
             let far = if is_asked_for { 0.0 } else { (reads / (passes * sharers)).min(1.0) };
             demand.cold_lines += lines * far;
             demand.warm_lines += lines * (1.0 - far);
+            reads += if window.is_some() && schedule.relay_dim().is_some() { UNSTREAMED_SHARE } else { 0.0 };
             demand.read +=
                 bytes * (reads + (passes - 1.0).max(0.0) * missed(between_passes.min(bytes * running)));
             demand.read_runs += tiles * f64::from(tile.runs) * reads;
@@ -220,6 +225,7 @@ impl Operands {
                 );
                 demand.add(Pipes::INDEX * 15.0, starts);
                 demand.l2_bytes += sectors * sharers / 2.0;
+                demand.read_runs += PREFETCHED_RUN * tiles * f64::from(tile.runs);
                 // What is asked for long before its trip may be evicted first.
                 let is_at_once =
                     window.is_some_and(|it| it.trip.is_none()) || !access.dims.intersects(mapping.looped);
@@ -261,13 +267,13 @@ fn copy(
     };
     let finding = Pipes::INDEX
         * if !has_outer {
-            3.0
+            5.0
         } else if is_ragged {
-            18.0
+            24.0
         } else {
-            8.0
+            12.0
         };
-    let mut pipes = Pipes::INDEX * 15.0 + (moving + finding) * turns(vectors);
+    let mut pipes = Pipes::INDEX * 20.0 + (moving + finding) * turns(vectors);
     if is_ragged && !has_seam && !(access.can_overread && is_async) {
         pipes += (Pipes::MEMORY * 4.0 + Pipes::INDEX * 20.0)
             * turns(stretches * 2.0 * (access.widest() / window.grain - 1) as f32);
