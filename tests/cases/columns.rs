@@ -113,6 +113,14 @@ fn a_block_combines_its_warps_before_its_cluster_meets() {
 }
 
 #[test]
+fn a_row_that_overlaps_its_neighbours_is_stored_once() {
+    let case = Case::exact([5, 100], |k, [rows, n]| {
+        k.output("y", F32, [rows, n], k.input("x", BF16, [rows, n]) * k.input("scale", F32, [rows]));
+    });
+    check(case.under("a1=32x1x1:overlap/8 a0=1x1x1:grid stage=stores").sample(0));
+}
+
+#[test]
 fn strips_that_overlap() {
     let shapes =
         [(BF16, [21, 149], true), (F32, [9, 70], false), (F32, [5, 48], true), (BF16, [40, 7], false)];

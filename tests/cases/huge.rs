@@ -74,7 +74,8 @@ fn offsets_past_32_bits_under_every_kind() {
         let (compiler, call) = (internals::compiler(&kernel), kernel.call().input("x", &x).output("y", &y));
         let (key, values) = (internals::variant(&call).unwrap(), internals::values(&call).unwrap());
         let mut ran = 0;
-        for choices in schedules::every_kind(compiler, &key, &mut SmallRng::seed_from_u64(0)).unwrap() {
+        let draw = |seed| schedules::every_kind(compiler, &key, &mut SmallRng::seed_from_u64(seed)).unwrap();
+        for choices in (0..3).flat_map(draw) {
             // The last block must be the one that takes the last row, and it must take little else.
             let (schedule, plan) = (
                 compiler.decisions(&key, &choices).unwrap()[0].schedule,
@@ -82,8 +83,8 @@ fn offsets_past_32_bits_under_every_kind() {
             );
             let blocks = plan.launches[0].dispatch.blocks.evaluate(&values).unwrap();
             if plan.launches.len() == 1
-                && schedules::is(&schedule, "!resident !backwards")
-                && blocks < Target::MAX_BLOCKS - 16
+                && schedules::is(&schedule, "!resident !relay !backwards")
+                && (rows.div_ceil(WRITTEN) as i64..Target::MAX_BLOCKS - 16).contains(&blocks)
             {
                 last_y.write(&vec![0u8; width]).unwrap();
                 let forced = internals::with_schedules(&kernel, &choices).unwrap();

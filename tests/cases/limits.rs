@@ -16,12 +16,12 @@ use crate::harness::{Case, check, check_all};
 type Family = fn(&Builder, [Axis; 2], usize);
 
 /// Each with its usual count.
-const FAMILIES: [(&str, usize, Family); 6] = [
+const FAMILIES: [(&str, usize, Family); 7] = [
     ("a chain", 30, |k, [rows, n], count| {
         let x = k.input("x", F32, [rows, n]);
         k.output("y", F32, [rows], (0..count).fold(x, |y, step| (x - y).maximum(step as f32)).sum(n));
     }),
-    ("a tree", 50, |k, [rows, n], count| {
+    ("a tree", 200, |k, [rows, n], count| {
         let x = k.input("x", F32, [rows, n]);
         let terms: Vec<Val> = (0..count).map(|step| x.minimum(step as f32)).collect();
         let total = |terms: &[Val]| terms.iter().copied().reduce(|a, b| a + b).unwrap();
@@ -49,6 +49,12 @@ const FAMILIES: [(&str, usize, Family); 6] = [
             (1..count as i64).fold(x, |y, step| y + x.gather(n, n.index() - step, 0.0)).max(n),
         );
     }),
+    ("rows and columns in turn", 5, |k, axes, count| {
+        let x = k.input("x", F32, axes);
+        let last =
+            (0..count).fold(x.max(axes[0]), |scale, round| (x - scale).logsumexp(axes[(round + 1) % 2]));
+        k.output("y", F32, axes, x - last);
+    }),
 ];
 
 fn member(family: Family, count: usize) -> Case {
@@ -73,7 +79,7 @@ fn compile_time_and_memory_grow_in_step_with_the_program() {
             "{name}: ten times the program takes {} times the allocations and {} times the memory",
             growth[0], growth[1]
         );
-        steep.extend(Some(name).filter(|_| growth.iter().any(|&growth| growth > 20)));
+        steep.extend(Some(name).filter(|_| growth.iter().any(|&growth| growth > 15)));
     }
     assert_eq!(steep, [""; 0]);
 }
@@ -86,7 +92,7 @@ fn ptx_grows_in_step_with_the_program() {
             (program.ptx(&Scenario::new()).unwrap().concat().len(), start.elapsed())
         });
         println!("{name}: {small:?} and {large:?} bytes of PTX");
-        assert!(large.0 <= 20 * small.0, "{name}");
+        assert!(large.0 <= 15 * small.0, "{name}");
     });
 }
 

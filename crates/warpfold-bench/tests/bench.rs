@@ -189,3 +189,26 @@ fn host_finds_its_kernels_in_the_cache_and_few_variants() {
     assert!((1.0..=4.0).contains(&figure("compiles_for_rows")), "{text}");
     assert!((1.0..=32.0).contains(&figure("compiles_for_widths")), "{text}");
 }
+
+#[test]
+fn the_whole_programs_are_right_at_a_small_size() {
+    let folder =
+        folder_with(&fs::read_to_string("suites/programs.tsv").unwrap().replace("\tfull\t", "\tsmall\t"));
+    let (succeeded, text) =
+        run(folder.path(), "bench suite.tsv out.tsv --simulator --columns static,dynamic");
+    assert!(succeeded, "{text}");
+    assert_eq!(columns(&folder.path().join("out.tsv"), &["failure"]), [[""]; 34]);
+}
+
+#[test]
+fn the_cost_model_chooses_well_among_the_checked_in_sweeps() {
+    let (succeeded, text) = run(Path::new("sweeps"), "fit h100-static.tsv h100-dynamic.tsv --validate");
+    assert!(succeeded, "{text}");
+    let regret = |heading: &str, figure: &str| -> f64 {
+        let line = text.lines().find(|line| line.contains(heading)).unwrap();
+        line.split_once(figure).unwrap().1.split_once('%').unwrap().0.trim().parse().unwrap()
+    };
+    assert!(regret("in use", "median") <= 2.0 && regret("in use", "95th percentile") <= 10.0, "{text}");
+    // The 95th percentile of the programs left out does not yet meet 10%: see docs/performance.md.
+    assert!(regret("left out", "median") <= 2.0, "{text}");
+}

@@ -8,6 +8,7 @@
 mod algebra;
 mod compiler;
 mod cost;
+mod error;
 mod expand;
 mod explain;
 mod lower;
@@ -22,8 +23,9 @@ mod term;
 mod tile;
 mod variant;
 
-pub use compiler::{CompileError, Compiler, Ways};
+pub use compiler::{Compiler, Ways};
 pub use cost::{Demand, Estimate, Measured, ParseRatesError, Rates, fit, regret};
+pub use error::CompileError;
 pub use explain::Decision;
 pub use options::{Force, Options};
 pub use search::Version1;

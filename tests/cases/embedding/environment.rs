@@ -1,4 +1,4 @@
-//! The disk cache between processes, the dump switch, the spans and the doctor.
+//! The disk cache between processes, fitted rates, the dump switch, the spans and the doctor.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -10,10 +10,11 @@ use std::time::Duration;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Metadata, Subscriber};
 use warpfold::internals::compiled_count;
-use warpfold::{Device, Options, Tuner};
+use warpfold::{Device, Error, Options, Tuner};
+use warpfold_compile::Rates;
 
 use super::process::{child, child_after, finish, is_child, output};
-use super::run_once;
+use super::{run_once, scaled_sum};
 use crate::harness::{device, on_gpu};
 
 /// Every file under a folder.
@@ -95,6 +96,30 @@ fn the_cache_is_in_the_users_folder_unless_it_is_off() {
 }
 
 #[test]
+fn fitted_rates_are_read_as_people_save_them_and_have_their_own_cache_entries() {
+    if is_child() {
+        return match Device::simulator().compile(&scaled_sum("cached")) {
+            Err(error @ Error::File { .. }) => println!("refused: {error}"),
+            _ => say_whether_it_compiles(&Device::simulator()),
+        };
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let (file, cache) = (folder.path().join("card.rates"), folder.path().join("cache"));
+    let under = |text: &str| {
+        fs::write(&file, text).unwrap();
+        output(child().env("WARPFOLD_RATES", &file).env("WARPFOLD_CACHE", &cache))
+    };
+    let other = Rates::of(80).to_string();
+    assert!(compiles(&mut child(), &cache) && under(&other).contains("compiled 1"));
+    let mangled = format!("\u{feff}{}", other.to_uppercase().replace('\n', " \r\n\r\n"));
+    assert!(under(&mangled).contains("compiled 0"));
+    for broken in [other.replace("ReadSpeed", "Speed"), other.replace("ReadSpeed\t", "ReadSpeed\t-")] {
+        let text = under(&broken);
+        assert!(text.contains("refused") && text.contains("`ReadSpeed`"), "{text}");
+    }
+}
+
+#[test]
 fn a_dump_has_each_stage_and_stays_in_its_folder_whatever_the_name() {
     let names = ["../../up", "/etc/x", "a\0b\n.entry {", "名前 é", "", &"long".repeat(200)];
     if is_child() {
@@ -107,7 +132,9 @@ fn a_dump_has_each_stage_and_stays_in_its_folder_whatever_the_name() {
     assert!(written.iter().all(|file| file.parent() == Some(&folder)), "{written:?}");
 
     let on_a_gpu = [".0.ll", ".0.ptx"].into_iter().filter(|_| on_gpu());
-    for stage in [".rewritten.graph", ".schedule", ".0.kernel"].into_iter().chain(on_a_gpu) {
+    for stage in
+        [".rewritten.graph", ".schedule", ".0.region", ".0.tiles", ".0.kernel"].into_iter().chain(on_a_gpu)
+    {
         let of_stage = written.iter().filter(|file| file.to_string_lossy().ends_with(stage));
         let with_text = of_stage.filter(|file| file.metadata().unwrap().len() > 0);
         assert_eq!(with_text.count(), names.len(), "{stage} in {written:?}");

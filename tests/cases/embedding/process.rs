@@ -11,7 +11,7 @@ pub fn is_child() -> bool {
     env::var_os(MARK).is_some()
 }
 
-/// The child, with none of the caller's settings for warpfold's cache or dumps.
+/// The child, with none of the caller's settings for warpfold's cache, dumps or rates.
 pub fn child() -> Command {
     child_after("")
 }
@@ -22,7 +22,11 @@ pub fn child_after(set_up: &str) -> Command {
     command.args(["-ec", &format!("{set_up}\nexec timeout {SECONDS_ALLOWED} \"$@\""), "sh"]);
     command.arg(env::current_exe().unwrap());
     command.args(["--exact", thread::current().name().unwrap(), "--nocapture", "--include-ignored"]);
-    command.env(MARK, "1").env("WARPFOLD_CACHE", "off").env_remove("WARPFOLD_DUMP");
+    command
+        .env(MARK, "1")
+        .env("WARPFOLD_CACHE", "off")
+        .env_remove("WARPFOLD_DUMP")
+        .env_remove("WARPFOLD_RATES");
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use warpfold_ir::graph::{AxisId, AxisSet, Graph, NamedOp, Node, NodeId, Room, Store};
 use warpfold_size::Facts;
 
-use crate::region::is_storable;
+use super::is_storable;
 
 const ROOM: Room = Room { nodes: usize::MAX, axes: AxisSet::CAPACITY };
 

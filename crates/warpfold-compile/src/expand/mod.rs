@@ -3,6 +3,7 @@
 mod at;
 mod moments;
 mod packed_keys;
+mod pairs;
 mod range;
 mod ranking;
 mod statistics;
@@ -10,6 +11,7 @@ mod statistics;
 use warpfold_ir::graph::{Graph, NamedOp, Node};
 use warpfold_size::Facts;
 
+pub(crate) use self::pairs::is_storable;
 use self::statistics::Statistic;
 use crate::{rewrite, term};
 

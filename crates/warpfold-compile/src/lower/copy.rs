@@ -98,11 +98,10 @@ impl Lowering<'_> {
             this.move_pieces(window, view, turns, owns, &mut |this, slot| {
                 let (_, head, end) = bounds(this, slot);
                 let first = (&slot.number + from) * vector + head;
-                Piece {
-                    mask: this.code.less(&(&first + (vector - 1)), &end),
-                    first,
-                    elements: access.widest(),
-                }
+                let is_inside = this.code.less(&(&first + (vector - 1)), &end);
+                // The first tile is longer than its turns, and threads past those must leave the rest to the extra ones.
+                let has_turn = seam.as_ref().and_then(|_| this.code.less(&slot.number, &turns(&view.length)));
+                Piece { mask: this.code.both(is_inside, has_turn), first, elements: access.widest() }
             });
         };
         vectors(self, 0, &turns);

@@ -11,7 +11,8 @@ use warpfold_size::Size;
 
 use super::selection::Selection;
 use super::{Work, in_place, memory_order, reductions_among};
-use crate::region::{Region, Setting, Split, is_storable, parts_symbol};
+use crate::expand::is_storable;
+use crate::region::{Region, Setting, Split, parts_symbol};
 
 /// A value with this many loads or nodes in it is stored for later launches, so that their code does not keep growing.
 const COSTLY_LOADS: usize = 12;

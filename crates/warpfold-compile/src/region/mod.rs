@@ -5,9 +5,8 @@ mod indexing;
 mod operand;
 mod steps;
 
-use warpfold_ir::graph::{AxisId, AxisSet, Graph, NodeId, ReductionId, TensorId};
+use warpfold_ir::graph::{AxisId, AxisSet, Graph, TensorId};
 use warpfold_ir::target::Target;
-use warpfold_size::Facts;
 
 pub(crate) use analysis::{Analysis, Port};
 pub(crate) use indexing::{Indexing, Unflatten, parts_symbol};
@@ -48,17 +47,4 @@ pub(crate) struct Region {
 pub(crate) struct Split {
     pub parts: AxisId,
     pub folded: AxisSet,
-}
-
-/// Results with an element for each pair of some inputs' rows are stored up to this many. More would take more memory
-/// than is worth computing them again for.
-const FEW_PAIRS: i64 = 1 << 24;
-
-/// Whether a reduction's results are few, or no more than one of its inputs.
-pub(crate) fn is_storable(graph: &Graph, facts: &Facts, id: ReductionId) -> bool {
-    let kept = graph.kept_axes(id);
-    let covers = |&node: &NodeId| graph.tensor_of(node).is_some() && graph.axes_of(node).includes(kept);
-    kept.len() < 2
-        || facts.interval(&graph.numel(kept.iter())).within(0, FEW_PAIRS)
-        || graph.reachable(graph.reduction(id).elements.iter().copied()).iter().any(covers)
 }

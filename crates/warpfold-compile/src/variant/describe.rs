@@ -6,7 +6,7 @@ use warpfold_ir::graph::{Condition, Graph};
 use warpfold_size::{Facts, Interval, Size};
 
 use super::{Buckets, Layout, NARROW_NUMEL, Sorting, Variant, VariantKey, Variants, typical};
-use crate::CompileError;
+use crate::error::CompileError;
 
 /// Buckets multiply with each independent axis, so a list of variants must stop somewhere.
 const MAX_LISTED: usize = 4096;
