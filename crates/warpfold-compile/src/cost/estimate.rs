@@ -19,8 +19,7 @@ const CACHED_INSTRUCTIONS: f64 = 4096.0;
 
 /// Each instruction counts as this share of the time, for what it adds to compiling and to the doubt in the count.
 const CODE_SHARE: f64 = 5e-6;
-/// Likewise each register that may spill.
-const SPILL_SHARE: f64 = 0.005;
+
 /// Short blocks fall out of step, so that a last, partial wave blends with the full ones this many times as often as not.
 const BLENDING: f64 = 2.0;
 /// The chance that the registers are too many for as many blocks as were counted on.
@@ -35,6 +34,7 @@ pub struct Demand {
     pub(super) cluster: f64,
     pub(super) launches: f64,
     pub(super) registers: u32,
+    /// The share of them that may spill. It counts as that share of the time.
     pub(super) spilled: f64,
     /// The blocks that fit one SM, and those that do if the registers are more than was counted.
     pub(super) resident: f64,
@@ -156,7 +156,7 @@ impl Demand {
             microseconds += (wave(rest).0 - first * rest / places)
                 / (1.0 + BLENDING * full.sqrt() / (1.0 + self.trips.ln()));
         }
-        microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled * SPILL_SHARE;
+        microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled;
         let hidden =
             if self.is_prefetched { rates[OverlapMicroseconds].min(rates[LaunchMicroseconds]) } else { 0.0 };
         microseconds += self.launches * rates[LaunchMicroseconds] - hidden

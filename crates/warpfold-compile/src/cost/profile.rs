@@ -15,6 +15,8 @@ pub(super) struct Profile {
     pub scopes: Vec<ScopeProfile>,
     /// What is alive at each of the points where the most may be, with the loads there that may come from a window.
     pub peaks: Vec<(Words, Vec<usize>)>,
+    /// Likewise where a loop exchanges states, should the driver's compiler keep the trip's loads alive across that.
+    pub bursts: Vec<(Words, Vec<usize>)>,
 }
 
 /// Reductions are named by their position among the problem's folds.
@@ -50,7 +52,7 @@ impl ScopeProfile {
 
 impl Profile {
     pub fn of(problem: &Problem, nest: &Nest) -> Profile {
-        let mut profile = Profile { scopes: Vec::new(), peaks: Vec::new() };
+        let mut profile = Profile { scopes: Vec::new(), peaks: Vec::new(), bursts: Vec::new() };
         profile.add_scope(problem, &nest.top, None, &[], &Words::new());
         profile
     }
@@ -127,6 +129,9 @@ impl Profile {
                     fold.folded | fold.kept,
                     each.max(1.0) * if number + 1 < scope.rounds.len() { 1.0 } else { 1.5 },
                 );
+            }
+            if own.is_some() && !finished.is_empty() {
+                self.bursts.push((during.clone(), loads.clone()));
             }
             self.peaks.push((during, Vec::new()));
             alive.retain(|id| spans[id].1 > number);

@@ -20,7 +20,7 @@ const DOUBT: f32 = 1.15;
 pub(super) struct Registers {
     pub likely: u32,
     pub most: u32,
-    /// Those that it may need beyond its cap.
+    /// Those that it may need beyond its cap, as a share of that.
     pub spilled: f32,
 }
 
@@ -37,10 +37,11 @@ impl Counter<'_> {
             SLACK * words.iter().map(|&(dims, words)| words * mapping.elements(dims) as f32).sum::<f32>()
                 + loads.iter().map(of_load).sum::<f32>()
         };
-        let needed = WORKING_REGISTERS
+        let fixed = WORKING_REGISTERS
             + if mapping.schedule.is_peeled { PEELING_REGISTERS } else { 0.0 }
-            + problem.accesses.iter().map(|access| self.pointers(access).min(16.0)).sum::<f32>()
-            + profile.peaks.iter().map(of_peak).fold(0.0, f32::max);
+            + problem.accesses.iter().map(|access| self.pointers(access).min(16.0)).sum::<f32>();
+        let [needed, in_bursts] = [&profile.peaks, &profile.bursts]
+            .map(|peaks| fixed + peaks.iter().map(of_peak).fold(0.0, f32::max));
         let threads = mapping.threads.next_multiple_of(4 * WARP).min(mapping.threads * 4);
         let threads = if mapping.schedule.resident > 0 {
             (mapping.threads * u32::from(mapping.schedule.resident)).next_multiple_of(4 * WARP)
@@ -52,7 +53,7 @@ impl Counter<'_> {
         Registers {
             likely: (needed as u32).min(cap),
             most: ((needed * DOUBT) as u32).min(cap),
-            spilled: (needed * DOUBT - cap as f32).max(0.0),
+            spilled: ((needed * DOUBT).max(in_bursts) / cap as f32 - 1.0).max(0.0),
         }
     }
 }
