@@ -137,11 +137,17 @@ impl Winners {
         if let Some(choices) = self.current.get(&(subject.clone(), key.to_string().to_lowercase())) {
             return time(choices).map(|_| choices.clone());
         }
-        let name = key.version_1_name().to_lowercase();
+        // Version 1 named a variant's buckets in the order in which the program was recorded.
+        let parts = |name: &str| {
+            let mut parts: Vec<String> = name.split('.').map(str::to_lowercase).collect();
+            parts.sort();
+            parts
+        };
+        let name = parts(&key.version_1_name());
         let lines: Vec<_> = self
             .version_1
             .iter()
-            .filter(|((known, variant), _)| known.is_named_as(subject) && *variant == name)
+            .filter(|((known, variant), _)| known.is_named_as(subject) && parts(variant) == name)
             .collect();
         if lines.is_empty() {
             return Ok(Choices::new());

@@ -102,6 +102,10 @@ impl Domain {
         for &id in &live {
             found.extend(row_of(graph, id).filter(|axes| !found.contains(axes)));
         }
+        // A variant's name is stored, so it must not follow the order in which the nodes were recorded.
+        found.sort_by_key(|&(kept, reduced): &(AxisSet, AxisSet)| {
+            [kept, reduced].map(|axes| std::cmp::Reverse(Vec::from_iter(axes.iter())))
+        });
         for axes in graph.stores.iter().map(|store| graph.tensors[store.tensor].axes()) {
             if !found.iter().any(|&(kept, reduced)| axes == kept || axes == kept | reduced) {
                 found.push((AxisSet::EMPTY, axes));
