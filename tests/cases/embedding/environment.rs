@@ -115,7 +115,7 @@ fn fitted_rates_are_read_as_people_save_them_and_have_their_own_cache_entries() 
     assert!(under(&mangled).contains("compiled 0"));
     for broken in [other.replace("ReadSpeed", "Speed"), other.replace("ReadSpeed\t", "ReadSpeed\t-")] {
         let text = under(&broken);
-        assert!(text.contains("refused") && text.contains("`ReadSpeed`"), "{text}");
+        assert!(text.contains("refused") && text.contains("ReadSpeed, a tab"), "{text}");
     }
 }
 

@@ -160,7 +160,7 @@ impl Demand {
         let hidden =
             if self.is_prefetched { rates[OverlapMicroseconds].min(rates[LaunchMicroseconds]) } else { 0.0 };
         microseconds += self.launches * rates[LaunchMicroseconds] - hidden
-            + rates[TailShare] * first
+            + rates[TailShare] * first / self.trips.powf(rates[TailFading])
             + self.code * rates[FetchCycles] / clock;
         (microseconds, bound)
     }

@@ -78,6 +78,8 @@ rates! {
     Sharpness true,
     /// How much of a wave the GPU spends filling and draining.
     TailShare true,
+/// The power of a block's trips by which that falls, since looping blocks that start together end together.
+TailFading true,
     /// What a launch takes, and what a prefetch hides of it behind the launch before.
     LaunchMicroseconds true,
     OverlapMicroseconds true,
@@ -89,7 +91,7 @@ pub struct Rates([f64; Rate::ALL.len()]);
 
 /// A table of rates is malformed.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("the table of rates has no positive number for `{0}`")]
+#[error("the table of rates needs a line with {0}, a tab and a positive number, and no quotes")]
 pub struct ParseRatesError(String);
 
 impl Rates {
