@@ -78,8 +78,8 @@ rates! {
     Sharpness true,
     /// How much of a wave the GPU spends filling and draining.
     TailShare true,
-/// The power of a block's trips by which that falls, since looping blocks that start together end together.
-TailFading true,
+    /// The power of a block's trips by which that falls, since looping blocks that start together end together.
+    TailFading true,
     /// What a launch takes, and what a prefetch hides of it behind the launch before.
     LaunchMicroseconds true,
     OverlapMicroseconds true,
