@@ -19,9 +19,14 @@ impl<'ctx> Code<'ctx> {
     }
 
     pub fn open_mailboxes(&self, shared_start: Operand<'ctx>, expected: &[u32]) -> Built {
-        for (number, &bytes) in (0..).zip(expected) {
-            let mailbox = self.mailbox(shared_start, self.word(number))?;
+        let mailboxes = (0..).zip(expected).map(|(number, _)| self.mailbox(shared_start, self.word(number)));
+        let mailboxes: Vec<_> = mailboxes.collect::<Built<_>>()?;
+        for &mailbox in &mailboxes {
             self.on_first_thread("mbarrier.init.shared::cta.b64 [$1], 1;", mailbox)?;
+        }
+        // ptxas may have the whole warp do the first thread's init, which racecheck then takes for another thread's.
+        self.ordered_ptx("bar.warp.sync -1;".into(), 0, &[])?;
+        for (&mailbox, &bytes) in mailboxes.iter().zip(expected) {
             self.expect(mailbox, bytes)?;
         }
         self.require(PtxVersion::CLUSTER_MAIL);

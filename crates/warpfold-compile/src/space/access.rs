@@ -112,16 +112,18 @@ impl Access {
             if elements > width.elements {
                 width = Width { elements, steps, is_shifted: false };
             }
-            let tile = &schedule.tiles[step.dim];
-            if !step.is_whole
-                || tile.lanes * tile.cluster > 1
-                || problem.dims[step.dim].constant() != Some(vector.into())
-            {
+            if !step.is_whole || !is_one_vector(problem, schedule, step.dim) {
                 break;
             }
         }
         width
     }
+}
+
+/// Whether a thread's vector is all of a dim, whatever its cover. An access may then run on into the next dim.
+pub(super) fn is_one_vector(problem: &Problem, schedule: &Schedule, dim: usize) -> bool {
+    let tile = &schedule.tiles[dim];
+    tile.lanes * tile.cluster == 1 && problem.dims[dim].constant() == Some(tile.vector.into())
 }
 
 /// The greatest power of two that divides a number.

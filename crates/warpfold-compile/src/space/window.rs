@@ -7,7 +7,7 @@
 
 use smallvec::SmallVec;
 
-use super::access::power_in;
+use super::access::{is_one_vector, power_in};
 use super::geometry::share_grain;
 use super::{Count, Cover, Dims, Geometry, Mapping, Problem};
 
@@ -53,7 +53,8 @@ impl Window {
             if is_peeled && !within.is_empty() {
                 break;
             }
-            let is_covered = !tile.is_spread() && !tile.is_shared() && trip != Some(step.dim) && !is_peeled;
+            let is_cut = tile.is_spread() || tile.is_shared() || trip == Some(step.dim);
+            let is_covered = !is_peeled && (!is_cut || is_one_vector(problem, schedule, step.dim));
             let mut origins =
                 if tile.cluster > 1 { power_in(share_grain(schedule, step.dim)) } else { u32::MAX };
             if tile.is_numbered() || trip == Some(step.dim) {
