@@ -5,6 +5,7 @@ use warpfold_bench::{Declared, Length, Op};
 use warpfold_compile::{Compiler, Decision, Force};
 use warpfold_ir::kernel::{Inst, Space};
 use warpfold_ir::plan::Plan;
+use warpfold_runtime::{Signature, Values};
 
 use crate::harness::schedules::is;
 use crate::harness::walk;
@@ -153,5 +154,33 @@ fn compiling_twice_gives_the_same_bytes() {
             program.ptx(&Scenario::new().target(target)).unwrap()
         };
         assert!(ptx() == std::thread::spawn(ptx).join().unwrap(), "{op} on {target}");
+    }
+}
+
+#[test]
+fn rows_of_unknown_length_take_time_in_proportion_to_it() {
+    let clip = Program::build("clip", |k| {
+        let n = k.axis("n");
+        let x = k.inout("x", F32, [n]);
+        x.write(x.read() / x.read().l2_norm(n));
+    });
+    let softmax = Op::Softmax.program(F32, &[Length::Exact(2), Length::Unknown]);
+    let columns = Op::SoftmaxCols.program(F32, &[Length::Unknown, Length::Exact(4)]);
+    for (program, rows) in [(clip.unwrap(), 1), (softmax.unwrap(), 2), (columns.unwrap(), 4)] {
+        let (graph, target) = (internals::graph(&program), warpfold_ir::target::Target::H100);
+        let (compiler, signature) =
+            (Compiler::new(graph, target, Default::default()).unwrap(), Signature::new(graph.clone()));
+        let [short, long] = [40_000_000, 400_000_000].map(|elements: i64| {
+            let (lengths, mut values) = ([elements / rows], Values::new());
+            let regions: Vec<_> = (0..graph.tensors.len())
+                .map(|tensor| signature.dense_region(tensor, &lengths).unwrap())
+                .collect();
+            signature.bind(&regions.iter().map(Some).collect::<Vec<_>>(), &[], &mut values).unwrap();
+            let defaults = compiler.decisions(&compiler.classify(&values), &[]).unwrap();
+            let choices: Vec<_> = defaults.iter().map(|it| Some(it.schedule)).collect();
+            let demands = compiler.demands(&values, &choices).unwrap();
+            demands.iter().map(|it| it.estimate(compiler.rates()).microseconds).sum::<f64>()
+        });
+        assert!(long < 12.0 * short, "{rows} rows take {short} us, and {long} us at ten times the length");
     }
 }

@@ -53,3 +53,17 @@ fn reduced_axes_merge_only_where_the_strides_allow() {
         case.layout("x", layout).sample(6)
     }));
 }
+
+#[test]
+fn a_staged_vector_may_span_two_dims_whatever_covers_the_inner() {
+    let transposed =
+        Case::exact([24, 2], |k, [n, pair]| k.output("y", F32, [n, pair], k.input("x", F32, [pair, n])));
+    let summed = Case::exact([5, 8, 3], |k, [a, b, c]| {
+        let x = k.inout("x", F32, [a, b, c]);
+        x.write(x.read().sum([a, c]));
+    });
+    check_all([
+        transposed.under("a0=32x4x1:whole a1=1x2x1:grid stage=both"),
+        summed.under("a0=8x5x1:whole/2 a1=12x2x1:grid a2=1x3x1:loop stage=loads buffers=3"),
+    ]);
+}

@@ -26,6 +26,8 @@ struct Trip {
     barriers: f32,
     shuffles: f32,
     cluster_waits: f32,
+    /// For each of a relay's folds: the posted states that a team collects at a time, and the work of doing so.
+    collections: SmallVec<[(u32, Pipes); 1]>,
 }
 
 pub(super) struct Thread {
@@ -131,6 +133,12 @@ impl Thread {
             demand.barriers += f64::from(trip.barriers) * times;
             demand.shuffles += f64::from(trip.shuffles) * times;
             demand.cluster_waits += f64::from(trip.cluster_waits) * times;
+            for &(states, pipes) in &trip.collections {
+                let posted = schedule.relay_dim().map_or(0, |dim| geometry.blocks[dim]);
+                let turns = posted.ceil_over(&states.into()) as f64 * times;
+                demand.near_waits += turns;
+                demand.add(pipes, turns);
+            }
             if schedule.is_peeled && trip.own == Some(0) {
                 times += f64::from(mapping.edges) / f64::from(mapping.elements(Dims::of(0))) * times / own;
             }
@@ -216,16 +224,12 @@ impl Counter<'_> {
             let costs = || numbers.iter().map(|&number| &self.model.folds[number]);
             self.finish(&team, costs(), &mut trip);
             trip.barriers += f32::from(u8::from(team.needs_exchange() && scope.open.len() > 1));
-            if let Some(dim) = schedule.relay_dim().filter(|_| scope.own.is_none()) {
-                let share = i64::from(schedule.tiles[dim].extent() * schedule.tiles[dim].relay);
-                let trips = problem.dims[dim].samples[0]
-                    .ceil_over(&(share * i64::from(team.in_warp() * team.parties())))
-                    as f32;
+            if schedule.relay_dim().is_some() && scope.own.is_none() {
                 let each = costs().fold(Pipes::NONE, |all, cost| {
                     all + cost.combine + (Pipes::MEMORY + Pipes::INDEX) * cost.words
                 });
-                trip.pipes += each * (team.results as f32 * (trips + 1.0));
-                trip.near_waits += trips;
+                trip.pipes += each * team.results as f32;
+                trip.collections.push((team.in_warp() * team.parties(), each * team.results as f32));
                 self.finish(&team, costs(), &mut trip);
             }
         }

@@ -31,7 +31,7 @@ pub(super) struct Priced {
     pub schedule: Schedule,
     pub cost: f64,
     /// At each sample.
-    times: SmallVec<[f64; 3]>,
+    times: SmallVec<[f64; 4]>,
 }
 
 struct Explorer<'a> {
@@ -87,7 +87,7 @@ impl Explorer<'_> {
         let model = &self.models[number];
         let place = *self.seen.entry(schedule).or_insert_with(|| {
             let mapping = model.problem.map(&schedule).ok()?;
-            let times: SmallVec<[f64; 3]> = self.search.times(model, &mapping).collect();
+            let times: SmallVec<[f64; 4]> = self.search.times(model, &mapping).collect();
             self.legal.push(Priced {
                 model: number,
                 schedule,

@@ -24,6 +24,9 @@ use descent::Effort;
 /// Scratch memory beyond the program's own tensors and this much counts as so many times its traffic.
 const FREE_SCRATCH_BYTES: f64 = (64 << 20) as f64;
 const SCRATCH_PENALTY: f64 = 10.0;
+/// A further launch costs the host a call and the user a compile, so it must gain this share of the least time, and this much more.
+const LAUNCH_SHARE: f64 = 0.02;
+const LAUNCH_MICROSECONDS: f64 = 0.5;
 
 pub(crate) struct Search {
     pub setting: Rc<Setting>,
@@ -125,8 +128,7 @@ impl Search {
                     continue;
                 };
                 let step = junction.step(cut, &best);
-                let (work, cost) =
-                    (step.rest(), path.cost + best.cost + self.scratch_penalty(&junction.cuts[cut]));
+                let (work, cost) = (step.rest(), path.cost + best.cost + self.penalty(&junction.cuts[cut]));
                 paths.insert(
                     left,
                     Path {
@@ -143,8 +145,13 @@ impl Search {
     /// The least that a cut adds to the cost of its own launch.
     fn beyond(&self, cut: &Cut) -> f64 {
         let rest = cut.unbound_rest();
-        self.scratch_penalty(cut)
-            + if rest.remaining() > 0 { self.floor(&rest.graph, &rest.warm) } else { 0.0 }
+        self.penalty(cut) + if rest.remaining() > 0 { self.floor(&rest.graph, &rest.warm) } else { 0.0 }
+    }
+
+    /// What counts against a cut besides its time on the GPU.
+    fn penalty(&self, cut: &Cut) -> f64 {
+        let launch = self.weights.iter().map(|weight| LAUNCH_SHARE + LAUNCH_MICROSECONDS * weight).sum();
+        self.scratch_penalty(cut) + if cut.unbound_rest().remaining() > 0 { launch } else { 0.0 }
     }
 
     fn scratch_penalty(&self, cut: &Cut) -> f64 {

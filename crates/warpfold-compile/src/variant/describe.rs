@@ -5,6 +5,7 @@ use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{Condition, Graph};
 use warpfold_size::{Facts, Interval, Size};
 
+use super::bucket::Domain;
 use super::{Buckets, Layout, NARROW_NUMEL, Sorting, Variant, VariantKey, Variants, typical};
 use crate::error::CompileError;
 
@@ -12,6 +13,8 @@ use crate::error::CompileError;
 const MAX_LISTED: usize = 4096;
 /// The elements of a typical call whose row count is not bucketed: enough to fill a device.
 const UNBUCKETED_NUMEL: i64 = 1 << 24;
+/// The elements of the largest call that a variant is priced at.
+const FAR_NUMEL: i64 = NARROW_NUMEL / 2;
 
 /// Guards, each kept only if it adds to the facts so far.
 #[derive(Clone)]
@@ -131,11 +134,19 @@ impl Variants {
     fn aims(&self, graph: &Graph, facts: &Facts, key: &VariantKey, place: Place) -> Vec<(Size, i64)> {
         let aimed = |numel: &Size| (numel.clone(), aim(facts, key, numel, place));
         if !self.batch_invariant {
-            // A run that is known to be long may take the whole row, as the innermost axis does by default.
-            let run =
-                |domain| self.sorting(graph, key, domain).run.filter(|run| facts.interval(run).max.is_some());
-            let numels = |domain| run(domain).into_iter().chain([&domain.reduced, &domain.kept]);
-            return self.domains.iter().flat_map(numels).map(aimed).collect();
+            let aims = |domain: &Domain| {
+                // A run that is known to be long may take the whole row, as the innermost axis does by default.
+                let run =
+                    self.sorting(graph, key, domain).run.filter(|run| facts.interval(run).max.is_some());
+                let [mut reduced, kept] = [&domain.reduced, &domain.kept].map(aimed);
+                let is_open = !key.buckets.is_empty()
+                    && facts.interval(&reduced.0).max.is_none_or(|max| max >= NARROW_NUMEL.into());
+                if matches!(place, Place::Far) && is_open {
+                    reduced.1 = reduced.1.max(FAR_NUMEL / kept.1.max(1));
+                }
+                run.map(aimed).into_iter().chain([reduced, kept])
+            };
+            return self.domains.iter().flat_map(aims).collect();
         }
         let mut aims: Vec<(Size, i64)> = self.domains.iter().map(|domain| aimed(&domain.reduced)).collect();
         // A row's own bucket must set its length, not that of the row times the batch.
@@ -223,10 +234,13 @@ enum Place {
     /// At the lower bounds, and in the middle. A bucket with no upper bound is sampled far out, where most calls lie.
     Low,
     Middle,
+    /// As typical, but with rows of no upper bound as long as a device has room for. Where each block reads what all
+    /// the others of its row have found, the cost grows as the square, and only shows there.
+    Far,
 }
 
 impl Place {
-    const ALL: [Place; 3] = [Place::Typical, Place::Low, Place::Middle];
+    const ALL: [Place; 4] = [Place::Typical, Place::Low, Place::Middle, Place::Far];
 }
 
 fn aim(facts: &Facts, key: &VariantKey, numel: &Size, place: Place) -> i64 {
@@ -240,7 +254,7 @@ fn aim(facts: &Facts, key: &VariantKey, numel: &Size, place: Place) -> i64 {
         (Some(max), _) => max as i64,
         (None, _) if key.buckets.is_empty() => typical::UNBOUNDED,
         (None, _) if key.huge => 2 * NARROW_NUMEL,
-        (None, Place::Typical) => 2 * (least - 1).max(1),
+        (None, Place::Typical | Place::Far) => 2 * (least - 1).max(1),
         (None, Place::Low) => 32 * least,
         (None, Place::Middle) => 8 * least,
     }
