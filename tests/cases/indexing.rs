@@ -113,3 +113,18 @@ fn an_index_divided_by_a_length_is_exact_up_to_the_largest_narrow_one() {
     let divisors = [1, 2, 3, 7, 641, 65537, (1 << 30) + 1, i32::MAX as usize - 300, i32::MAX as usize];
     check_all(divisors.map(|divisor| Case::of(program.clone(), &[("divisor", divisor)]).sample(0)));
 }
+
+#[test]
+fn rows_that_are_staged_backwards_reach_the_end_of_their_tensor() {
+    let program = Program::build("flipped", |k| {
+        let (rows, n) = (k.axis("rows").exactly(257), k.axis("n"));
+        let x = k.input("x", F32, [rows, n]).at(rows, 256 - rows.index());
+        k.output("y", F32, [rows, n], x - x.sum(n));
+    });
+    let program = program.unwrap();
+    check_all(
+        [1, 3].map(|n| {
+            Case::of(program.clone(), &[("n", n)]).under("a1=2x1x1:loop a0=128x1x4:grid stage=loads")
+        }),
+    );
+}

@@ -1,6 +1,6 @@
 //! The options that promise bits: batch invariance, precision, and the same bits on every run.
 
-use warpfold::{Axis, BF16, F32, Val, internals, ops};
+use warpfold::{Axis, BF16, F32, Program, Val, internals, ops};
 use warpfold_bench::{Length, Op};
 use warpfold_compile::Compiler;
 use warpfold_ir::scalar::Scalar;
@@ -187,4 +187,15 @@ fn shared_memory_and_splits_give_the_same_bits_on_every_run() {
         let first = bits(&case, &choices);
         assert!((0..2).all(|_| bits(&case, &choices) == first), "{schedule}");
     }
+}
+
+#[test]
+fn a_batch_invariant_sum_of_sums_may_have_no_terms() {
+    let program = Program::build("bilinear", |k| {
+        let (n, one, m) = (k.axis("n").multiple_of(16), k.axis("one").exactly(1), k.axis("m"));
+        let products = k.input("x", F32, [m, n]) * k.input("w", F32, [n, one]);
+        k.output("y", F32, [one], products.sum(n).sum(m));
+    });
+    let case = Case::of(program.unwrap(), &[("n", 0), ("m", 1)]);
+    check_all([case.options(|options| options.batch_invariant(true))]);
 }

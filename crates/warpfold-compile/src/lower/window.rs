@@ -49,10 +49,10 @@ pub(super) struct Slot {
 }
 
 impl View {
-    /// One past its last element in a dense tensor.
+    /// One past its last element in a dense tensor, which `at` may read backwards.
     pub fn end(&self) -> Size {
         let outer = self.sides.iter().filter(|side| side.stretches.is_some());
-        outer.fold(&self.start + &self.length, |end, side| end + (&side.count - 1) * &side.stride)
+        outer.fold(&self.start + &self.length, |end, side| end + (&side.count - 1) * side.stride.maximum(0))
     }
 
     pub fn element(&self, at: &dyn Fn(usize) -> Size) -> Size {

@@ -165,7 +165,24 @@ impl Problem {
                 all.extend(Some(schedule).filter(|it| is_worth_sharing && !all.contains(it)));
             }
         }
+        // A fixed order's exchange may leave room for few results.
+        if !self.fixed.is_empty() {
+            all.push(self.narrowed(all[0], &is_free));
+        }
         all
+    }
+
+    /// With the least tiles that fill a warp.
+    fn narrowed(&self, mut schedule: Schedule, is_free: &dyn Fn(usize) -> bool) -> Schedule {
+        for dim in self.all_dims().iter().filter(|&dim| is_free(dim)) {
+            if schedule.tiles[dim].cover != Cover::Whole {
+                (schedule.tiles[dim].vector, schedule.tiles[dim].repeat) = (1, 1);
+                while schedule.tiles[dim].lanes > 1 && self.spans(&schedule)[dim] > WARP {
+                    schedule.tiles[dim].lanes /= 2;
+                }
+            }
+        }
+        schedule
     }
 
     /// Gives the dims lanes, in their order, and then the threads enough elements.
