@@ -199,3 +199,12 @@ fn a_batch_invariant_sum_of_sums_may_have_no_terms() {
     let case = Case::of(program.unwrap(), &[("n", 0), ("m", 1)]);
     check_all([case.options(|options| options.batch_invariant(true))]);
 }
+
+#[test]
+fn batch_invariant_reductions_of_one_axis_may_read_it_in_different_places() {
+    let case = Case::exact([1, 65], |k, [one, n]| {
+        let down = k.input("down", F32, [n, one]);
+        k.output("y", F32, [one], (down.var(n, 0) + k.input("along", F32, [one, n]) + down).var(n, 0));
+    });
+    check(case.options(|options| options.batch_invariant(true)));
+}

@@ -44,10 +44,13 @@ impl FixedOrder {
             if !(is_serial || options.batch_invariant) || dims.is_empty() {
                 continue;
             }
-            let order =
-                FixedOrder::of(problem, id, dims.iter().next().filter(|_| dims.len() == 1)?, is_serial);
-            (!reducing.has_steps() || problem.in_steps == (order.tile.cover == Cover::Whole)).then_some(())?;
-            all.extend(Some(order).filter(|order| all.iter().all(|known| known.dim != order.dim)));
+            // The first reduction along a dim sets the order of all.
+            let dim = dims.iter().next().filter(|_| dims.len() == 1)?;
+            if all.iter().all(|known| known.dim != dim) {
+                all.push(FixedOrder::of(problem, id, dim, is_serial));
+            }
+            let is_whole = all.iter().any(|order| order.dim == dim && order.tile.cover == Cover::Whole);
+            (!reducing.has_steps() || problem.in_steps == is_whole).then_some(())?;
         }
         Some(all)
     }
