@@ -241,3 +241,14 @@ fn at_gives_the_bits_of_a_reduction() {
         })
     }));
 }
+
+#[test]
+fn a_product_is_fused_with_no_sum_but_its_own() {
+    let case = Case::exact([2, 1], |k, [n, one]| {
+        let products = k.input("x", F32, [n, one]) * k.input("w", F32, [n, one]);
+        k.output("y", F32, [], products.sum(one).sum(n));
+    });
+    // The square of 4097 needs 25 bits.
+    let x = Data::by(|at| if at == 0 { 4097.0 } else { -4097.0 });
+    check(case.data("x", x).data("w", Data::by(|_| 4097.0)).gives("y", [0.0]));
+}

@@ -70,7 +70,10 @@ impl Lowering<'_> {
                 .split_off(..self.place.points(self.problem.fold(job.reduction).kept).len())
                 .expect("a state for each result");
             for (component, &output) in job.outputs.iter().enumerate() {
-                self.values[output] = own.iter().map(|state| state[component]).collect();
+                let is_finished = self.program.shapes[output].level == tile::Level::Team;
+                let each = own.iter().map(|state| state[component]);
+                self.values[output] =
+                    each.map(|it| if is_finished { self.rounded(it) } else { it }).collect();
             }
         }
     }

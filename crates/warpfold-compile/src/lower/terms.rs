@@ -59,6 +59,11 @@ impl Lowering<'_> {
         }
     }
 
+    /// The same number, which no later sum may fuse with. A sum of one product is that product.
+    pub fn rounded(&mut self, value: Value) -> Value {
+        self.as_product(value).map_or(value, |factors| self.code.apply(Op::Mul, &factors))
+    }
+
     fn as_product(&self, term: Value) -> Option<[Value; 2]> {
         match self.code.definition(term)? {
             Expr::Apply(Op::Fma, factors) if self.code.is_identity(Op::Add, factors[2]) => {
