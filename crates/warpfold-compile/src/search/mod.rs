@@ -24,7 +24,7 @@ use descent::Effort;
 /// Scratch memory beyond the program's own tensors and this much counts as so many times its traffic.
 const FREE_SCRATCH_BYTES: f64 = (64 << 20) as f64;
 const SCRATCH_PENALTY: f64 = 10.0;
-/// A further launch costs the host a call and the user a compile, so it must gain this share of the least time, and this much more.
+/// A further launch costs the host a call and the user a compile, so it must gain this share of the time, and this much more.
 const LAUNCH_SHARE: f64 = 0.02;
 const LAUNCH_MICROSECONDS: f64 = 0.5;
 
@@ -122,11 +122,14 @@ impl Search {
                     - beyond;
                 let found = (floor < to_beat)
                     .then(|| descent::explore(self, junction.models(cut), Effort::Quick, to_beat));
-                let Some(best) =
-                    found.and_then(|all| all.into_iter().next()).filter(|best| best.cost < to_beat)
-                else {
+                let Some(mut best) = found.and_then(|all| all.into_iter().next()) else { continue };
+                if left > 0 {
+                    // The penalty has the share of the least time, which is 1 at each sample. This is that of the rest.
+                    best.cost += LAUNCH_SHARE * (best.cost - self.weights.len() as f64).max(0.0);
+                }
+                if best.cost >= to_beat {
                     continue;
-                };
+                }
                 let step = junction.step(cut, &best);
                 let (work, cost) = (step.rest(), path.cost + best.cost + self.penalty(&junction.cuts[cut]));
                 paths.insert(
