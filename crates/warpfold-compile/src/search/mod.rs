@@ -55,6 +55,19 @@ struct Path {
     outlook: f64,
 }
 
+/// What is known of a cut before it has a schedule.
+struct Bounds {
+    /// The amount of work that it leaves.
+    left: usize,
+    /// The least that its launch can cost, and that work.
+    own: f64,
+    rest: f64,
+    /// The penalty for its scratch memory.
+    scratch: f64,
+    /// The least that it adds to the cost of its launch.
+    beyond: f64,
+}
+
 impl Step {
     /// The work that is left after it.
     pub fn rest(&self) -> Work {
@@ -110,51 +123,47 @@ impl Search {
                 continue;
             }
             let junction = Junction::new(self, &path.work);
-            let bounds = |(number, cut): (usize, &Cut)| {
-                (number, self.floor(&cut.region.graph, &cut.region.warm), self.beyond(cut))
-            };
-            let mut cuts: Vec<(usize, f64, f64)> = junction.cuts.iter().enumerate().map(bounds).collect();
-            cuts.sort_by(|a, b| (a.1 + a.2).total_cmp(&(b.1 + b.2)));
-            for (cut, floor, beyond) in cuts {
-                let left = junction.cuts[cut].unbound_rest().remaining();
-                let to_beat = paths.range(..=left).map(|(_, it)| it.outlook).fold(f64::INFINITY, f64::min)
-                    - path.cost
-                    - beyond;
-                let found = (floor < to_beat)
+            let mut cuts: Vec<(usize, Bounds)> =
+                junction.cuts.iter().map(|cut| self.bounds(cut)).enumerate().collect();
+            cuts.sort_by(|(_, a), (_, b)| (a.own + a.beyond).total_cmp(&(b.own + b.beyond)));
+            for (cut, bounds) in cuts {
+                let to_match =
+                    paths.range(..=bounds.left).map(|(_, it)| it.outlook).fold(f64::INFINITY, f64::min);
+                let to_beat = to_match - path.cost - bounds.beyond;
+                let found = (bounds.own < to_beat)
                     .then(|| descent::explore(self, junction.models(cut), Effort::Quick, to_beat));
-                let Some(mut best) = found.and_then(|all| all.into_iter().next()) else { continue };
-                if left > 0 {
-                    // The penalty has the share of the least time, which is 1 at each sample. This is that of the rest.
-                    best.cost += LAUNCH_SHARE * (best.cost - self.weights.len() as f64).max(0.0);
+                let Some(best) = found.and_then(|all| all.into_iter().next()) else { continue };
+                let cost =
+                    path.cost + best.cost + bounds.scratch + self.launch_penalty(bounds.left, best.cost);
+                let outlook = cost + bounds.rest;
+                if outlook < to_match {
+                    let step = junction.step(cut, &best);
+                    let work = step.rest();
+                    paths.insert(
+                        bounds.left,
+                        Path { steps: [&path.steps[..], &[step]].concat(), work, cost, outlook },
+                    );
                 }
-                if best.cost >= to_beat {
-                    continue;
-                }
-                let step = junction.step(cut, &best);
-                let (work, cost) = (step.rest(), path.cost + best.cost + self.penalty(&junction.cuts[cut]));
-                paths.insert(
-                    left,
-                    Path {
-                        steps: [&path.steps[..], &[step]].concat(),
-                        work,
-                        cost,
-                        outlook: path.cost + best.cost + beyond,
-                    },
-                );
             }
         }
     }
 
-    /// The least that a cut adds to the cost of its own launch.
-    fn beyond(&self, cut: &Cut) -> f64 {
-        let rest = cut.unbound_rest();
-        self.penalty(cut) + if rest.remaining() > 0 { self.floor(&rest.graph, &rest.warm) } else { 0.0 }
+    fn bounds(&self, cut: &Cut) -> Bounds {
+        let (work, scratch) = (cut.unbound_rest(), self.scratch_penalty(cut));
+        let left = work.remaining();
+        let rest = if left > 0 { self.floor(&work.graph, &work.warm) } else { 0.0 };
+        let own = self.floor(&cut.region.graph, &cut.region.warm);
+        Bounds { left, own, rest, scratch, beyond: scratch + self.launch_penalty(left, 0.0) + rest }
     }
 
-    /// What counts against a cut besides its time on the GPU.
-    fn penalty(&self, cut: &Cut) -> f64 {
-        let launch = self.weights.iter().map(|weight| LAUNCH_SHARE + LAUNCH_MICROSECONDS * weight).sum();
-        self.scratch_penalty(cut) + if cut.unbound_rest().remaining() > 0 { launch } else { 0.0 }
+    /// What counts against a launch of this cost for leaving work to another.
+    fn launch_penalty(&self, left: usize, cost: f64) -> f64 {
+        if left == 0 {
+            return 0.0;
+        }
+        // The weights make the whole program's least time 1 at each sample.
+        let least = self.weights.len() as f64;
+        LAUNCH_SHARE * cost.max(least) + LAUNCH_MICROSECONDS * self.weights.iter().sum::<f64>()
     }
 
     fn scratch_penalty(&self, cut: &Cut) -> f64 {
