@@ -6,11 +6,11 @@ use warpfold::{Call, DType, Device, Error, Kernel, Program, Tensor, internals};
 use warpfold_ir::graph::Role;
 
 use crate::programs::{self, Definition, Sheet};
-use crate::{Argument, CaseError, Fill, Length, Op, Shape, parse_dtype};
+use crate::{Argument, CaseError, Drawn, Fill, Length, Op, Shape, parse_dtype};
 
 /// An H100's time for a plain copy, fitted as a fixed cost and a rate for each direction.
 const LIMIT_FIXED_US: f64 = 1.3;
-const LIMIT_READ_BYTES_PER_US: f64 = 3230e3;
+pub(crate) const LIMIT_READ_BYTES_PER_US: f64 = 3230e3;
 const LIMIT_WRITTEN_BYTES_PER_US: f64 = 2890e3;
 /// Keeps every count of bytes far from overflow.
 const MAX_NUMEL: usize = 1 << 48;
@@ -29,6 +29,7 @@ enum Source {
     Op(Op, DType, Shape),
     /// With whether it is small.
     Written(&'static str, Definition, bool),
+    Drawn(Drawn),
 }
 
 /// What a case's program is told of its lengths.
@@ -85,6 +86,12 @@ impl Case {
 
     /// Reads a case as a suite file spells it. A whole program has dtypes of its own, and the shape `full` or `small`.
     pub fn parse(op: &str, dtype: &str, shape: &str) -> Result<Case, CaseError> {
+        if op.eq_ignore_ascii_case(Drawn::NAME) {
+            let drawn: Drawn = shape.parse()?;
+            let (_, [inputs, outputs]) =
+                Sheet::write(Drawn::NAME, drawn.is_small, Declared::Static, |k| drawn.write(k))?;
+            return Ok(Case { source: Source::Drawn(drawn), inputs, outputs });
+        }
         let Some(&(name, define)) = programs::ALL.iter().find(|it| it.0.eq_ignore_ascii_case(op)) else {
             return Case::new(op.parse()?, parse_dtype(dtype)?, &shape.parse::<Shape>()?);
         };
@@ -104,6 +111,7 @@ impl Case {
             Source::Written(name, _, is_small) => {
                 [*name, "own", if *is_small { "small" } else { "full" }].map(String::from)
             }
+            Source::Drawn(drawn) => [Drawn::NAME.into(), "own".into(), drawn.to_string()],
         }
     }
 
@@ -113,6 +121,9 @@ impl Case {
             Source::Op(op, dtype, shape) => op.program(*dtype, &declared.lengths(shape)).ok(),
             Source::Written(name, define, is_small) => {
                 Sheet::write(name, *is_small, declared, define).ok().map(|it| it.0)
+            }
+            Source::Drawn(drawn) => {
+                Sheet::write(Drawn::NAME, drawn.is_small, declared, |k| drawn.write(k)).ok().map(|it| it.0)
             }
         };
         program.expect("it was built once before")

@@ -16,7 +16,9 @@
 #![forbid(unsafe_code)]
 
 mod argument;
+mod bound;
 mod case;
+mod drawn;
 mod op;
 mod programs;
 mod shape;
@@ -24,6 +26,7 @@ pub mod suite;
 
 pub use argument::{Argument, Fill};
 pub use case::{Case, Declared, Named, Tensors};
+pub use drawn::Drawn;
 pub use op::{EPS, Op, parse_dtype};
 pub use shape::{Length, Shape};
 
@@ -43,6 +46,8 @@ pub enum CaseError {
     Rank { op: Op, wanted: String, found: usize },
     #[error("a whole program's shape is `full` or `small`, not {0:?}")]
     Size(String),
+    #[error("a drawn program's shape is its seed and its number, like 7:12 or 7:12:small, not {0:?}")]
+    Drawn(String),
     #[error("the shape {0} has more than 2^48 elements")]
     TooLarge(String),
     #[error(transparent)]

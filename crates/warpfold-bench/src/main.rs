@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, explain, fit, host, plans, sweep};
+use commands::{bench, draw, explain, fit, host, plans, sweep};
 
 /// Explains, compiles and times the ops of warpfold's benchmark suite.
 #[derive(Parser)]
@@ -18,6 +18,7 @@ enum Command {
     Explain(explain::Explain),
     Plans(plans::Plans),
     Bench(bench::Bench),
+    Draw(draw::Draw),
     Sweep(sweep::Sweep),
     Fit(fit::Fit),
     Host(host::Host),
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
         Command::Explain(command) => command.run(),
         Command::Plans(command) => command.run(),
         Command::Bench(command) => command.run(),
+        Command::Draw(command) => command.run(),
         Command::Sweep(command) => command.run(),
         Command::Fit(command) => command.run(),
         Command::Host(command) => command.run(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::{Case, CaseError, Op, programs};
+use crate::{Case, CaseError, Drawn, Op, programs};
 
 /// The columns that name a case, in suites and in results.
 pub const KEY_COLUMNS: [&str; 3] = ["op", "dtype", "shape"];
@@ -74,7 +74,8 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Entry>, SuiteError> {
         }
     }
     if rows.first().is_some_and(|cells| {
-        cells[0].parse::<Op>().is_ok() || programs::ALL.iter().any(|it| it.0 == cells[0])
+        let mut written = programs::ALL.iter().map(|it| it.0).chain([Drawn::NAME]);
+        cells[0].parse::<Op>().is_ok() || written.any(|name| name.eq_ignore_ascii_case(&cells[0]))
     }) {
         rows.insert(0, KEY_COLUMNS.map(String::from).into());
     }
@@ -94,11 +95,17 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Entry>, SuiteError> {
 
 impl Entry {
     fn new(cells: &[String], positions: [usize; 3]) -> Entry {
-        let written = positions.map(|at| cells.get(at).cloned().unwrap_or_default());
-        let case = Case::parse(&written[0], &written[1], &written[2]);
-
         let rest = (0..cells.len()).filter(|at| !positions.contains(at)).map(|at| cells[at].clone());
-        Entry { key: case.as_ref().map_or(written, Case::key), case, rest: rest.collect() }
+        Entry {
+            rest: rest.collect(),
+            ..Entry::of(positions.map(|at| cells.get(at).cloned().unwrap_or_default()))
+        }
+    }
+
+    /// A row of nothing but an op, a dtype and a shape.
+    pub fn of(written: [String; 3]) -> Entry {
+        let case = Case::parse(&written[0], &written[1], &written[2]);
+        Entry { key: case.as_ref().map_or(written, Case::key), case, rest: Vec::new() }
     }
 
     /// Its op, dtype and shape, with spaces between.

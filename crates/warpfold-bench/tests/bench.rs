@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use warpfold_bench::{Op, suite};
+use warpfold_bench::{Case, Op, suite};
 
 /// Whether the command succeeded, and all that it printed.
 fn run(folder: &Path, arguments: &str) -> (bool, String) {
@@ -211,4 +211,18 @@ fn the_cost_model_chooses_well_among_the_checked_in_sweeps() {
     assert!(regret("in use", "median") <= 2.0 && regret("in use", "95th percentile") <= 10.0, "{text}");
     // The 95th percentile of the programs left out does not yet meet 10%: see docs/performance.md.
     assert!(regret("left out", "median") <= 2.0, "{text}");
+}
+
+#[test]
+fn drawn_programs_are_right_at_a_small_size_and_move_what_they_should_at_full_size() {
+    let folder = tempfile::tempdir().unwrap();
+    let (succeeded, text) = run(folder.path(), "draw 5 40 out.tsv --simulator");
+    assert!(succeeded, "{text}");
+    let rows = columns(&folder.path().join("out.tsv"), &["name", "bound_us", "failure"]);
+    assert_eq!(rows.len(), 40);
+    for row in rows {
+        let case = Case::parse("drawn", "own", row[0].trim_end_matches(":small")).unwrap();
+        assert!((32_000_000..=400_000_000).contains(&case.bytes()) && case.bound() >= case.limit(), "{case}");
+        assert!(row[1].parse::<f64>().unwrap() > 0.0 && row[2].is_empty(), "{row:?}");
+    }
 }

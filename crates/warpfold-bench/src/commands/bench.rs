@@ -1,20 +1,17 @@
 //! `bench`: checks and times each case of a suite.
 
 use std::fmt::Write;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
-use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use warpfold::{Device, Options, Stream, Tuner};
 use warpfold_bench::{Case, Declared};
 
 use super::schedules;
-use crate::parallel::{core_count, guarded};
-use crate::run::answer::Answer;
+use crate::parallel::guarded;
+use crate::run::answer::{Answer, Answers};
 use crate::run::buffers::Buffers;
-use crate::run::data::Data;
+use crate::run::selection::Selection;
 use crate::run::supervisor::{Cells, FAILURE, Run, Worker, report};
 use crate::run::timing::{Method, Rig};
 
@@ -34,12 +31,11 @@ const COLUMNS: [&str; 13] = [
     "tuned_schedule",
 ];
 
-/// The reference leaves these to the thread that times, and to the driver's own.
-const RESERVED_CORES: usize = 3;
-
 /// Checks each case of a suite against the reference, and times it in microseconds
 #[derive(clap::Args)]
 pub struct Bench {
+    #[command(flatten)]
+    selection: Selection,
     #[command(flatten)]
     run: Run,
     /// Which figures to measure
@@ -86,22 +82,16 @@ impl Bench {
     pub fn run(&self) -> Result<()> {
         match self.run.worker()? {
             Some(worker) => self.work(worker),
-            None => self.run.supervise(&self.run.entries()?, &COLUMNS),
+            None => self.run.supervise(&self.selection.entries(&self.run)?, &COLUMNS),
         }
     }
 
     fn work(&self, worker: Worker) -> Result<()> {
         let (stream, answers) = (worker.device.stream()?, Answers::start(worker));
-        let Answers { worker, data, .. } = &*answers;
+        let worker = &answers.worker;
         worker.each(|position, case| {
-            let started = Instant::now();
-            let answer = answers.each[position].wait().as_ref();
-            let answer = answer.map_err(|error| anyhow!("the reference failed: {error:#}"))?;
-            if started.elapsed().as_secs() > 0 {
-                eprintln!("(waited {:.1?} for the reference)", started.elapsed());
-            }
-            let subject =
-                Subject { case, answer, buffers: Buffers::new(&worker.device, case, data)?, stream: &stream };
+            let buffers = Buffers::new(&worker.device, case, &answers.data)?;
+            let subject = Subject { case, answer: answers.wait(position)?, buffers, stream: &stream };
             self.measure_case(&subject, &format!("[{:>3} left]", worker.cases.len() - position - 1))
         })
     }
@@ -155,40 +145,6 @@ impl Bench {
         cells.push((column.names().1, schedules.join("; ")));
 
         let rig = Rig { kernel, buffers, scratch: &buffers.scratch(scratch_bytes)?, stream };
-        buffers.poison()?;
-        rig.run_once()?;
-        answer.check(buffers.first_outputs())?;
-        (!device.is_simulator()).then(|| rig.time(Method::STANDARD)).transpose()
-    }
-}
-
-/// The answer to each case. Other threads work them out in order, while the device is busy with earlier ones.
-struct Answers {
-    worker: Worker,
-    data: Data,
-    each: Vec<OnceLock<Result<Answer>>>,
-    next: AtomicUsize,
-}
-
-impl Answers {
-    fn start(worker: Worker) -> Arc<Answers> {
-        let (data, each) =
-            (Data::new(worker.runnable()), worker.cases.iter().map(|_| OnceLock::new()).collect());
-        let answers = Arc::new(Answers { worker, data, each, next: AtomicUsize::new(0) });
-        for _ in 0..core_count().saturating_sub(RESERVED_CORES).max(1) {
-            // Not scoped: after a fault the process ends without waiting for them.
-            let answers = answers.clone();
-            thread::spawn(move || answers.work());
-        }
-        answers
-    }
-
-    fn work(&self) {
-        let claims = std::iter::repeat_with(|| self.next.fetch_add(1, Ordering::Relaxed));
-        for position in claims.take_while(|&position| position < self.each.len()) {
-            if let (_, Ok(case)) = &self.worker.cases[position] {
-                self.each[position].get_or_init(|| guarded(|| Answer::new(case, &self.data)));
-            }
-        }
+        rig.checked_time(answer, Method::STANDARD)
     }
 }

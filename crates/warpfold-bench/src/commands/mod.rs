@@ -1,6 +1,7 @@
 //! One module for each subcommand.
 
 pub mod bench;
+pub mod draw;
 pub mod explain;
 pub mod fit;
 pub mod host;

@@ -31,6 +31,9 @@ pub struct Plans {
     /// Writes a .ptx file for each launch into this folder
     #[arg(long, value_name = "FOLDER")]
     ptx: Option<PathBuf>,
+    /// Puts each program's graph before its rows, as comments
+    #[arg(long)]
+    graphs: bool,
     /// A kind of GPU; it may be repeated
     #[arg(long, value_name = "sm_NN", value_parser = parse_target, default_values_t = [Target::H100])]
     arch: Vec<Target>,
@@ -50,8 +53,9 @@ impl Plans {
             self.arch.iter().flat_map(move |&target| Declared::ALL.map(|declared| (case, declared, target)))
         };
         let jobs: Vec<(&Case, Declared, Target)> = cases.iter().flat_map(each).collect();
-        let mut text =
-            String::from("op\tdtype\tshape\tsizes\tgpu\tlimit\trank\testimate\tsearch_ms\tbound\tschedule\n");
+        let mut text = String::from(
+            "op\tdtype\tshape\tsizes\tgpu\tbound_us\trank\testimate\tsearch_ms\tbound\tschedule\n",
+        );
         let mut failed = 0;
         let rows = parallel::map(&jobs, |&(case, declared, target)| self.rows(case, declared, target));
         for (&(case, declared, target), rows) in jobs.iter().zip(rows) {
@@ -72,6 +76,12 @@ impl Plans {
         let preview = Preview::new(&case.program(declared), target, &Options::new())?;
         let (compiler, values, mut text) = (preview.compiler(), preview.values(case)?, String::new());
         let key = compiler.classify(&values);
+        if self.graphs && declared == Declared::Static {
+            let layouts =
+                case.inputs.iter().map(|it| format!("{} has the strides {:?}\n", it.name, it.strides()));
+            let listing = compiler.graph().to_string() + &layouts.collect::<String>();
+            listing.lines().try_for_each(|line| writeln!(text, "# {line}"))?;
+        }
         let others = if self.top > 0 { compiler.candidates(&key, &self.schedule, 0)? } else { Vec::new() };
         let others = others.into_iter().skip(1).take(self.top).map(|schedule| vec![Some(schedule)]);
         for (rank, given) in [self.schedule.clone()].into_iter().chain(others).enumerate() {
@@ -92,7 +102,7 @@ impl Plans {
             let bounds: Vec<String> =
                 estimates().map(|it| format!("{}, {} registers", it.bound, it.registers)).collect();
             let plan: Vec<String> = choices.iter().flatten().map(ToString::to_string).collect();
-            write!(text, "{}\t{declared}\t{target}\t{:.2}\t{rank}\t", case.key().join("\t"), case.limit())?;
+            write!(text, "{}\t{declared}\t{target}\t{:.2}\t{rank}\t", case.key().join("\t"), case.bound())?;
             writeln!(text, "{time:.2}\t{searched:.1}\t{}\t{}", bounds.join("; "), plan.join("; "))?;
         }
         Ok(text)

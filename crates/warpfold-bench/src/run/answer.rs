@@ -1,8 +1,12 @@
 //! The reference's answer to a case, sampled where it is large.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use warpfold::{Tensor, internals};
@@ -11,6 +15,8 @@ use warpfold_ir::graph::Role;
 use warpfold_reference::{Call, Expected, Reference, View};
 
 use super::data::Data;
+use super::supervisor::{Worker, report_waiting};
+use crate::parallel::{core_count, guarded};
 
 /// A case with up to this many elements is checked in full.
 const WHOLE_NUMEL: usize = 1 << 18;
@@ -21,6 +27,9 @@ const RUN_LENGTH: usize = 128;
 const ELEMENTS_READ: usize = 1 << 23;
 /// The first element, the last, and one between.
 const LEAST_RUNS: usize = 3;
+/// The reference leaves these to the thread that times, and to the driver's own.
+const RESERVED_CORES: usize = 3;
+const POLL: Duration = Duration::from_millis(5);
 
 /// For each output, some runs of its elements by their first position.
 pub struct Answer(Vec<Vec<(usize, Vec<Expected>)>>);
@@ -72,6 +81,49 @@ impl Answer {
             }
         }
         Ok(())
+    }
+}
+
+/// The answer to each of a worker's cases. Other threads work them out in order, while the device is busy with earlier ones.
+pub struct Answers {
+    pub worker: Worker,
+    pub data: Data,
+    each: Vec<OnceLock<Result<Answer>>>,
+    next: AtomicUsize,
+}
+
+impl Answers {
+    pub fn start(worker: Worker) -> Arc<Answers> {
+        let (data, each) =
+            (Data::new(worker.runnable()), worker.cases.iter().map(|_| OnceLock::new()).collect());
+        let answers = Arc::new(Answers { worker, data, each, next: AtomicUsize::new(0) });
+        for _ in 0..core_count().saturating_sub(RESERVED_CORES).max(1) {
+            // Not scoped: after a fault the process ends without waiting for them.
+            let answers = answers.clone();
+            thread::spawn(move || answers.work());
+        }
+        answers
+    }
+
+    pub fn wait(&self, position: usize) -> Result<&Answer> {
+        let started = Instant::now();
+        while self.each[position].get().is_none() {
+            report_waiting()?;
+            thread::sleep(POLL);
+        }
+        if started.elapsed().as_secs() > 0 {
+            eprintln!("(waited {:.1?} for the reference)", started.elapsed());
+        }
+        self.each[position].wait().as_ref().map_err(|error| anyhow!("the reference failed: {error:#}"))
+    }
+
+    fn work(&self) {
+        let claims = std::iter::repeat_with(|| self.next.fetch_add(1, Ordering::Relaxed));
+        for position in claims.take_while(|&position| position < self.each.len()) {
+            if let (_, Ok(case)) = &self.worker.cases[position] {
+                self.each[position].get_or_init(|| guarded(|| Answer::new(case, &self.data)));
+            }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 pub mod answer;
 pub mod buffers;
 pub mod data;
-
+pub mod selection;
 pub mod supervisor;
 pub mod timing;
 

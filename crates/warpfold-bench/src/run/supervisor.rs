@@ -17,7 +17,7 @@ use warpfold::Device;
 use warpfold_bench::Case;
 use warpfold_bench::suite::{self, Entry, KEY_COLUMNS};
 
-/// A worker that says nothing for this long is taken to hang. A slow reference needs a part of it.
+/// A worker that says nothing for this long is taken to hang.
 const SILENCE: Duration = Duration::from_secs(60);
 
 /// The column that says why a figure is missing.
@@ -26,40 +26,19 @@ pub const FAILURE: &str = "failure";
 /// A row's cells after its op, dtype and shape, by the names of their columns.
 pub type Cells = Vec<(&'static str, String)>;
 
-/// What the commands that run a suite have in common.
+/// What the commands that run cases have in common.
 #[derive(clap::Args)]
 pub struct Run {
-    /// A tab-separated file with the columns op, dtype and shape
-    suite: PathBuf,
     /// The tab-separated file to write
     out: PathBuf,
-    /// Takes only the cases whose "OP DTYPE SHAPE" contains this; it may be repeated
-    #[arg(long, value_name = "SUBSTRING")]
-    only: Vec<String>,
-    /// Takes only the cases of these regimes
-    #[arg(long, value_delimiter = ',')]
-    regimes: Vec<String>,
     /// Runs small cases on the simulator, which gives no times
     #[arg(long)]
-    simulator: bool,
+    pub simulator: bool,
     #[arg(long, hide = true)]
     worker: bool,
 }
 
 impl Run {
-    /// The cases that were asked for.
-    pub fn entries(&self) -> Result<Vec<Entry>> {
-        let mut entries = suite::read(&self.suite)?;
-        entries.retain(|entry| {
-            let in_regime = |regime: &String| entry.rest.iter().any(|cell| cell.eq_ignore_ascii_case(regime));
-            (self.only.is_empty() || self.only.iter().any(|part| entry.label().contains(part)))
-                && (self.regimes.is_empty() || self.regimes.iter().any(in_regime))
-        });
-        ensure!(!entries.is_empty(), "no case of {} is selected", self.suite.display());
-        self.keep_from_output(&self.suite)?;
-        Ok(entries)
-    }
-
     /// Refuses to write over a file that is read.
     pub fn keep_from_output(&self, read: &Path) -> Result<()> {
         let same =
@@ -118,6 +97,7 @@ impl Run {
             };
             match line.split('\t').collect::<Vec<_>>()[..] {
                 ["start"] => running = results.open().map(|_| true)?,
+                ["waiting"] => {}
                 ["row", ref cells @ ..] => results.write(&entries[results.done], cells)?,
                 ["end", verdict] => {
                     results.finish_case(verdict == "ok");
@@ -229,4 +209,9 @@ pub fn report(cells: &Cells) -> Result<()> {
     let cell =
         |(column, text): &(_, String)| format!("\t{column}\t{}", text.replace(['\t', '\r', '\n'], " "));
     Ok(writeln!(io::stdout(), "row{}", cells.iter().map(cell).collect::<String>())?)
+}
+
+/// Says that the case is held up by something other than the device.
+pub fn report_waiting() -> Result<()> {
+    Ok(writeln!(io::stdout(), "waiting")?)
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use warpfold::{Error, Kernel, Stream, Tensor};
 
+use super::answer::Answer;
 use super::buffers::Buffers;
 use super::median;
 
@@ -35,6 +36,14 @@ impl Rig<'_> {
     pub fn run_once(&self) -> Result<()> {
         self.queue(0)?;
         Ok(self.stream.synchronize()?)
+    }
+
+    /// The microseconds of a call that gives the right answer, unless the device is a simulator.
+    pub fn checked_time(&self, answer: &Answer, method: Method) -> Result<Option<f64>> {
+        self.buffers.poison()?;
+        self.run_once()?;
+        answer.check(self.buffers.first_outputs())?;
+        (!self.stream.device().is_simulator()).then(|| self.time(method)).transpose()
     }
 
     /// The microseconds of one call, with the host's part in it.

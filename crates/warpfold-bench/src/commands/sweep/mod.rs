@@ -15,6 +15,7 @@ use crate::parallel;
 use crate::preview::Preview;
 use crate::run::buffers::Buffers;
 use crate::run::data::Data;
+use crate::run::selection::Selection;
 use crate::run::supervisor::{FAILURE, Run};
 use field::Plan;
 use race::Race;
@@ -24,6 +25,8 @@ const COLUMNS: [&str; 5] = ["sizes", "rank", "microseconds", FAILURE, "schedule"
 /// Times many schedules for each case of a suite, without checking their answers. Rank 0 is the default
 #[derive(clap::Args)]
 pub struct Sweep {
+    #[command(flatten)]
+    selection: Selection,
     #[command(flatten)]
     run: Run,
     /// Leaves every size unknown
@@ -49,7 +52,7 @@ impl Sweep {
     pub fn run(&self) -> Result<()> {
         let listed = self.listed()?;
         let Some(worker) = self.run.worker()? else {
-            let (mut entries, mut seen) = (self.run.entries()?, HashSet::new());
+            let (mut entries, mut seen) = (self.selection.entries(&self.run)?, HashSet::new());
             entries.retain(|entry| seen.insert(entry.label()));
             return self.run.supervise(&entries, &COLUMNS);
         };
