@@ -92,3 +92,24 @@ fn exact_float_operations() {
         case.data("a", EDGES).data("b", EDGES).sample(0)
     }));
 }
+
+#[test]
+fn fields_of_a_word_become_floats() {
+    check_all([I32, U32, DType::U8, DType::I8, DType::I16].map(|dtype| {
+        let case = Case::exact([512, 8], |k, [n, place]| {
+            let (x, shift) = (k.input("x", dtype, [n]), (place.index() * 4).cast(I32));
+            let word = x.cast(if dtype == U32 { U32 } else { I32 });
+            let shift = shift.cast(word.dtype());
+            let fields = [
+                (word >> shift) & 15,
+                ((word >> shift) & 0xffff) - 8,
+                (word << (28 - shift)) >> 28,
+                (word >> shift) + 3,
+            ];
+            for (number, field) in fields.into_iter().enumerate() {
+                k.output(format!("y{number}"), F32, [n, place], field.cast(F32));
+            }
+        });
+        case.data("x", Data::Bits).sample(0).under("a1=1x8x1:whole a0=32x4x1:grid")
+    }));
+}

@@ -19,6 +19,7 @@ mod modes;
 mod monoids;
 mod mutations;
 mod numerics;
+mod one_pass;
 mod pairwise;
 mod plans;
 mod relays;

@@ -21,6 +21,44 @@ pub(crate) struct Commutative<'g, 'f, const N: usize> {
     pub fold: &'f dyn Fn([Term<'g>; N]) -> [Term<'g>; N],
 }
 
+/// The states that a monoid is to combine: two of them, or each of a whole tile.
+pub(crate) struct Tile<'g>(Vec<Vec<Term<'g>>>);
+
+impl<'g> Tile<'g> {
+    /// The total by one op of what `term` makes of each state.
+    pub fn total(&self, op: Op, term: impl Fn(&[Term<'g>]) -> Term<'g>) -> Term<'g> {
+        match &self.0[..] {
+            [left, right] => term(left).apply(op, &[term(right)]),
+            each => term(&each[0]).across(op),
+        }
+    }
+}
+
+/// Reduces by a commutative monoid that combines two states just as it folds many.
+pub(crate) fn reduce_tiles<'g>(
+    identity: &[Term<'g>],
+    fold: &dyn Fn(&Tile<'g>) -> Vec<Term<'g>>,
+    elements: &[Term<'g>],
+    axes: &[AxisId],
+) -> Vec<Term<'g>> {
+    let of = |sides: &[Side]| fold(&Tile(sides.iter().map(|&side| state(side, elements)).collect()));
+    reduce([identity, &of(&[Side::Left, Side::Right]), &of(&[Side::Tile])], elements, axes)
+}
+
+fn state<'g>(side: Side, elements: &[Term<'g>]) -> Vec<Term<'g>> {
+    (0..).zip(elements).map(|(component, it)| it.node(Node::State { side, component, ty: it.ty() })).collect()
+}
+
+/// `monoid` is the identity, the combination and the fold.
+fn reduce<'g>(monoid: [&[Term<'g>]; 3], elements: &[Term<'g>], axes: &[AxisId]) -> Vec<Term<'g>> {
+    let ids = |terms: &[Term]| terms.iter().map(|term| term.id).collect();
+    let ([identity, combine, fold], any) = (monoid.map(ids), elements[0]);
+    let monoid = Monoid { identity, combine, commutes: true, fold: Some(fold) };
+    let state =
+        any.graph.borrow_mut().reduce(Reduction { axes: axes.into(), elements: ids(elements), monoid });
+    state.into_iter().map(|id| any.sibling(id)).collect()
+}
+
 /// Adds what `write` makes of a node to the graph.
 pub(crate) fn write(graph: &mut Graph, id: NodeId, write: impl FnOnce(Term) -> NodeId) -> NodeId {
     let shared = RefCell::new(std::mem::take(graph));
@@ -90,6 +128,11 @@ impl<'g> Term<'g> {
     /// What `op` leaves any value of its type unchanged with.
     pub fn identity(self, op: Op) -> Term<'g> {
         self.constant(op.identity(self.ty()))
+    }
+
+    /// The greatest finite float of its type.
+    pub fn largest(self) -> Term<'g> {
+        self.like(if self.ty() == Type::F32 { f32::MAX.into() } else { f64::MAX })
     }
 
     /// The product of some axes' lengths.
@@ -168,18 +211,10 @@ impl<'g, const N: usize> Commutative<'g, '_, N> {
         if axes.is_empty() {
             return elements;
         }
-        let any = elements[0];
-        let [left, right, each] = [Side::Left, Side::Right, Side::Tile].map(|side| {
-            std::array::from_fn(|component| {
-                any.node(Node::State { side, component, ty: elements[component].ty() })
-            })
-        });
-        let ids = |terms: [Term; N]| terms.map(|term| term.id).to_vec();
-        let (combine, fold) = (ids((self.combine)(left, right)), Some(ids((self.fold)(each))));
-        let monoid = Monoid { identity: ids(self.identity), combine, commutes: true, fold };
-        let state =
-            any.graph.borrow_mut().reduce(Reduction { axes: axes.into(), elements: ids(elements), monoid });
-        std::array::from_fn(|component| any.sibling(state[component]))
+        let array = |terms: Vec<Term<'g>>| std::array::from_fn(|component| terms[component]);
+        let [left, right, each] =
+            [Side::Left, Side::Right, Side::Tile].map(|side| array(state(side, &elements)));
+        array(reduce([&self.identity, &(self.combine)(left, right), &(self.fold)(each)], &elements, axes))
     }
 }
 

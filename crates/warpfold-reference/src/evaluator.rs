@@ -43,6 +43,11 @@ pub trait Reducer {
         &[]
     }
 
+    /// The nodes that it needs at each point, after the row's own.
+    fn further_elements(&self) -> &[NodeId] {
+        &[]
+    }
+
     fn bind(&mut self, _constant: &dyn Fn(usize) -> Estimate) {}
 
     /// Takes the row's next elements from a tape's roots.
@@ -206,7 +211,10 @@ impl Job {
             }
             Source::Named(id) => named::reducer(context, id, count),
         };
-        let (elements, constants) = (Tape::new(context, elements), Tape::new(context, reducer.constants()));
+        let (elements, constants) = (
+            Tape::new(context, &[elements, reducer.further_elements()].concat()),
+            Tape::new(context, reducer.constants()),
+        );
         Job { source, count, elements, constants, reducer, rows: Vec::new(), done: 0 }
     }
 

@@ -1,6 +1,6 @@
 //! Random reductions, and the ops built on them.
 
-use warpfold::{F8E4M3, I8, I32, Monoid, U32, Val, ops};
+use warpfold::{F8E4M3, F32, I8, I32, Monoid, U32, Val, ops};
 
 use super::arguments::Axes;
 use super::program::{Generator, Value, number};
@@ -21,6 +21,9 @@ impl Generator<'_> {
         let Value { val: x, axes } = self.operand();
         let Some(reduced) = self.reduced_axes(axes) else { return self.leaf() };
         let (over, is_empty) = (self.scope.list(reduced), self.scope.numel(reduced) == 0);
+        if self.below(8) == 0 {
+            return self.second_pass(Value { val: x, axes }, reduced);
+        }
         let val = match self.below(23) {
             4 | 5 => x.max(over),
             6 => x.min(over),
@@ -48,6 +51,24 @@ impl Generator<'_> {
             _ => x.sum(over),
         };
         Value { val, axes: axes & !reduced }
+    }
+
+    /// A sum whose terms use a statistic of the same row.
+    fn second_pass(&mut self, Value { val: x, axes }: Value, reduced: Axes) -> Value {
+        let (other, over) = (self.operand(), self.scope.list(reduced));
+        let (x, y) = (x.cast(F32), other.val.cast(F32));
+        let centred = |x: Val| x - x.mean(&over);
+        let (term, axes) = match self.below(5) {
+            0 => (centred(x).square(), axes),
+            1 if other.axes & reduced == reduced => (centred(x) * centred(y) * centred(x), axes | other.axes),
+            2 => ((x - x.max(&over)).exp() * y, axes | other.axes),
+            3 => (-ops::softmax(x, &over) * y * x, axes | other.axes),
+            _ => (ops::softmax(x, &over) * y, axes | other.axes),
+        };
+        Value {
+            val: if self.below(3) == 0 { term.mean(over) } else { term.sum(over) },
+            axes: axes & !reduced,
+        }
     }
 
     /// Ready ops, and what brings an axis of its own.

@@ -8,6 +8,7 @@ mod access;
 mod estimate;
 mod fit;
 mod footprint;
+mod monoid;
 mod pipes;
 mod profile;
 mod rates;
@@ -26,7 +27,7 @@ pub use fit::{Measured, fit, regret};
 pub use rates::{ParseRatesError, Rates};
 
 use crate::space::{Geometry, Mapping, Nest, Problem};
-use pipes::FoldCost;
+use monoid::MonoidCost;
 use profile::Profile;
 use thread::Thread;
 use traffic::Operands;
@@ -41,7 +42,7 @@ const REGISTER_FILES: u32 = 4;
 pub(crate) struct Model {
     pub problem: Problem,
     /// In the order of the problem's folds.
-    folds: Vec<FoldCost>,
+    folds: Vec<MonoidCost>,
     /// For each of the variant's samples.
     operands: Vec<Operands>,
     profiles: RefCell<Vec<(Rc<Nest>, Rc<Profile>)>>,
@@ -49,7 +50,7 @@ pub(crate) struct Model {
 
 impl Model {
     pub fn new(problem: Problem) -> Model {
-        let folds = problem.folds.iter().map(|&(id, _)| FoldCost::of(&problem, id)).collect();
+        let folds = problem.folds.iter().map(|&(id, _)| MonoidCost::of(&problem, id)).collect();
         let operands = (0..problem.setting().variant.samples.len())
             .map(|sample| Operands::of(&problem, sample))
             .collect();

@@ -1,8 +1,8 @@
-//! The instructions that one thread spends on a node or on a monoid.
+//! The instructions that one thread spends on a node.
 
 use std::ops::{Add, AddAssign, Mul};
 
-use warpfold_ir::graph::{Graph, Node, NodeId, ReductionId};
+use warpfold_ir::graph::{Node, NodeId};
 use warpfold_ir::scalar::{DType, Function, Op, Type};
 
 use crate::space::Problem;
@@ -39,6 +39,9 @@ impl Pipes {
             }
             Node::Apply(Op::Math(Function::Div), by) if graph.axes_of(by[1]) != graph.axes_of(id) => {
                 Pipes::PLAIN * 2.0
+            }
+            Node::Apply(Op::Cast(Type::F32), from) if let Some(saved) = of_field(problem, from[0]) => {
+                Pipes::LOGIC + Pipes::PLAIN + saved * -1.0
             }
             Node::Apply(op, operands) => {
                 let ty = graph.type_of(operands[operands.len() - 1]);
@@ -97,6 +100,29 @@ impl Pipes {
     }
 }
 
+/// If an integer is a few bits of a word, what cutting them out costs. Making a float of them takes the place of that.
+fn of_field(problem: &Problem, id: NodeId) -> Option<Pipes> {
+    let graph = problem.graph();
+    let constant =
+        |id: NodeId| if let Node::Constant(it) = graph.node(id) { Some(it.as_int()) } else { None };
+    let is_shift = |id: &&NodeId| matches!(graph.node(**id), Node::Apply(Op::Shr, _));
+    let inner = match graph.node(id) {
+        _ if !matches!(graph.type_of(id), Type::I32 | Type::U32) => return None,
+        Node::Load { tensor, .. } if graph.tensors[*tensor].dtype.bytes() < 4 => Pipes::INDEX,
+        Node::Apply(Op::Add | Op::Sub | Op::Shr, sides) => sides
+            .iter()
+            .find_map(|&it| of_field(problem, it))
+            .filter(|_| sides.iter().any(|&it| constant(it).is_some()))?,
+        Node::Apply(Op::And, sides)
+            if sides.iter().any(|&it| constant(it).is_some_and(|mask| (1..1 << 16).contains(&mask))) =>
+        {
+            Pipes::LOGIC * sides.iter().filter(is_shift).count() as f32
+        }
+        _ => return None,
+    };
+    Some(inner + Pipes::of_node(problem, id))
+}
+
 impl Add for Pipes {
     type Output = Pipes;
 
@@ -130,125 +156,4 @@ impl Mul<f32> for Pipes {
             memory: memory * times,
         }
     }
-}
-
-/// What a reduction's monoid costs.
-pub(super) struct FoldCost {
-    /// For each fresh element that a thread folds, and once for the tile.
-    pub element: Pipes,
-    pub tile: Pipes,
-    /// For each state that is folded with others, and once for them all.
-    pub state: Pipes,
-    pub states: Pipes,
-    pub combine: Pipes,
-    /// Of a butterfly's step.
-    pub shuffle: Pipes,
-    /// The steps that a fold takes one after another.
-    pub depth: f32,
-    pub words: f32,
-}
-
-impl FoldCost {
-    pub fn of(problem: &Problem, id: ReductionId) -> FoldCost {
-        let (graph, reducing) = (problem.graph(), &problem.analysis.reductions[&id]);
-        let (reduction, monoid) = (graph.reduction(id), &graph.reduction(id).monoid);
-        let words_of = |id: NodeId| if graph.type_of(id) == Type::F64 { 2.0 } else { 1.0 };
-        let across = |op: Op, term: NodeId| {
-            Pipes::of_op(
-                op,
-                if graph.type_of(term) == Type::I64 { Type::I32 } else { graph.type_of(term) },
-                false,
-            )
-        };
-        let total = |nodes: &mut dyn Iterator<Item = NodeId>| {
-            nodes.fold(Pipes::NONE, |all, id| all + Pipes::of_node(problem, id))
-        };
-        let words: f32 = reduction.elements.iter().map(|&id| words_of(id)).sum();
-        let combine = total(&mut body(graph, &monoid.combine).into_iter());
-        let (Some(fold), Some(in_steps)) = (&monoid.fold, &reducing.in_steps) else {
-            let shuffle = combine + (Pipes::MEMORY + Pipes::LOGIC * 2.0) * words;
-            return FoldCost {
-                element: combine,
-                tile: Pipes::NONE,
-                state: combine,
-                states: Pipes::NONE,
-                combine,
-                shuffle,
-                depth: 1.0,
-                words,
-            };
-        };
-        let mut cost = FoldCost {
-            element: Pipes::NONE,
-            tile: Pipes::NONE,
-            state: Pipes::NONE,
-            states: Pipes::NONE,
-            combine,
-            shuffle: Pipes::NONE,
-            depth: 0.0,
-            words,
-        };
-        let mut depths: Vec<(NodeId, bool, f32)> = Vec::new();
-        for node in body(graph, fold) {
-            let inputs = depths.iter().filter(|it| graph.operands(node).contains(&it.0));
-            let (is_of_state, depth) = inputs
-                .fold((matches!(graph.node(node), Node::State { .. }), 0.0f32), |all, it| {
-                    (all.0 || it.1, all.1.max(it.2))
-                });
-            if let Node::Across(op, term) = *graph.node(node) {
-                cost.state += across(op, term);
-                cost.shuffle += across(op, term) + Pipes::MEMORY * words_of(term);
-                cost.depth = cost.depth.max(depth + 1.0);
-                depths.push((node, false, depth + 1.0));
-            } else {
-                *(if is_of_state { &mut cost.state } else { &mut cost.states }) +=
-                    Pipes::of_node(problem, node);
-                depths.push((node, is_of_state, depth));
-            }
-        }
-        let is_own = |node: NodeId| !reduction.elements.contains(&node) && !reducing.captured.contains(&node);
-        let own = match reducing.op {
-            Some(op) => {
-                return FoldCost { element: per_term(graph, op, reduction.elements[0], across), ..cost };
-            }
-            None => graph.reachable_through(in_steps.iter().copied(), is_own),
-        };
-        for node in own.into_iter().filter(|&node| is_own(node)) {
-            match graph.reduction_of(node).map(|step| graph.reduction(step)) {
-                Some(step) => {
-                    let Node::Apply(op, _) = *graph.node(step.monoid.combine[0]) else {
-                        unreachable!("a step is one op")
-                    };
-                    cost.element += per_term(graph, op, step.elements[0], across);
-                }
-                None if graph.axes_of(node).intersects(reduction.axis_set()) => {
-                    cost.element += Pipes::of_node(problem, node)
-                }
-                None if graph.axes_of(node).is_empty() && !graph.kept_axes(id).is_empty() => {}
-                None => cost.tile += Pipes::of_node(problem, node),
-            }
-        }
-        cost
-    }
-}
-
-/// A product joins its sum in one instruction, and halves are compared in pairs.
-fn per_term(graph: &Graph, op: Op, term: NodeId, across: impl Fn(Op, NodeId) -> Pipes) -> Pipes {
-    let is_half = graph
-        .tensor_of(term)
-        .is_some_and(|tensor| matches!(graph.tensors[tensor].dtype, DType::F16 | DType::BF16));
-    match (op, graph.node(term)) {
-        (Op::Add, Node::Apply(Op::Fma, factors)) if matches!(graph.node(factors[2]), Node::Constant(_)) => {
-            Pipes::NONE
-        }
-        (Op::Min | Op::Max, _) if is_half => Pipes::PLAIN * 0.5,
-        _ => across(op, term),
-    }
-}
-
-/// The nodes of a monoid's own.
-fn body(graph: &Graph, roots: &[NodeId]) -> Vec<NodeId> {
-    graph.reachable_through(roots.iter().copied(), |id| {
-        matches!(graph.node(id), Node::Apply(..) | Node::Across(..))
-    })
 }

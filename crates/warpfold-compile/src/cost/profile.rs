@@ -107,28 +107,25 @@ impl Profile {
             let finished: Vec<ReductionId> = round.finished.iter().flat_map(|(_, ids)| ids.clone()).collect();
             let in_loop = round.loops.iter().flat_map(|it| &it.carried).filter(|id| !finished.contains(id));
             for &id in finished.iter().chain(in_loop) {
-                add(
-                    &mut during,
-                    problem.fold(id).kept,
-                    graph
-                        .reduction(id)
-                        .elements
-                        .iter()
-                        .map(|&it| if graph.type_of(it) == Type::F64 { 2.0 } else { 1.0 })
-                        .sum(),
-                );
+                for (component, &element) in graph.reduction(id).elements.iter().enumerate() {
+                    let words = if graph.type_of(element) == Type::F64 { 2.0 } else { 1.0 };
+                    add(&mut during, problem.state_dims(id, component), words);
+                }
             }
             round.loops.iter().for_each(|inner| {
                 self.add_scope(problem, &inner.body, Some(inner.dim), &inner.carried, &during)
             });
             // A tile that is folded in several steps is kept from the first to the last, in more than one form.
             for &id in round.folded.iter().filter(|id| problem.analysis.reductions[id].op.is_none()) {
-                let (fold, each) = (problem.fold(id), words(problem, graph.reduction(id).elements[0], true));
-                add(
-                    &mut during,
-                    fold.folded | fold.kept,
-                    each.max(1.0) * if number + 1 < scope.rounds.len() { 1.0 } else { 1.5 },
-                );
+                let mut varying =
+                    graph.reduction(id).elements.iter().copied().filter(|&it| words(problem, it, true) > 0.0);
+                let forms = if number + 1 < scope.rounds.len() { 1.0 } else { 1.5 };
+                let first = varying.next().map(|it| (it, words(problem, it, true).max(1.0) * forms));
+                for (element, words) in
+                    first.into_iter().chain(varying.map(|it| (it, words(problem, it, false))))
+                {
+                    add(&mut during, problem.dims_of_node(element), words);
+                }
             }
             if own.is_some() && !finished.is_empty() {
                 self.bursts.push((during.clone(), loads.clone()));

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 use warpfold_ir::kernel::WARP;
 
 use super::access::Touch;
-use super::pipes::{FoldCost, Pipes};
+use super::monoid::FoldCost;
+use super::pipes::Pipes;
 use super::profile::{Profile, ScopeProfile};
 use super::registers::Registers;
 use super::{Demand, Model};
@@ -45,6 +46,8 @@ pub(super) struct Counter<'a> {
     /// The dims whose positions may lie past the end.
     pub masked: Dims,
     pub in_warp: PerDim<u32>,
+    /// In the order of the problem's folds.
+    folds: SmallVec<[FoldCost; 4]>,
 }
 
 impl Thread {
@@ -70,6 +73,7 @@ impl Thread {
             mapping,
             masked: problem.all_dims().iter().filter(is_masked).collect(),
             in_warp,
+            folds: model.folds.iter().map(|it| it.each(mapping)).collect(),
         };
 
         let mut thread = Thread {
@@ -206,7 +210,7 @@ impl Counter<'_> {
             + f32::from(u8::from(scope.is_fenced));
 
         for &number in &scope.folded {
-            let (cost, fold) = (&self.model.folds[number], problem.folds[number].1);
+            let (cost, fold) = (&self.folds[number], problem.folds[number].1);
             let (results, each) = (elements(fold.kept), elements(fold.folded));
             trip.pipes += (cost.element * each + cost.tile) * if each > 1.0 { results } else { 0.0 };
             if fold.folded.intersects(self.masked) {
@@ -217,11 +221,11 @@ impl Counter<'_> {
             }
         }
         for &number in &scope.carried {
-            trip.pipes += self.model.folds[number].combine * elements(problem.folds[number].1.kept);
+            trip.pipes += self.folds[number].combine * elements(problem.folds[number].1.kept);
         }
         for (fold, numbers) in &scope.finished {
             let team = Team::of(mapping, *fold);
-            let costs = || numbers.iter().map(|&number| &self.model.folds[number]);
+            let costs = || numbers.iter().map(|&number| &self.folds[number]);
             self.finish(&team, costs(), &mut trip);
             trip.barriers += f32::from(u8::from(team.needs_exchange() && scope.open.len() > 1));
             if schedule.relay_dim().is_some() && scope.own.is_none() {

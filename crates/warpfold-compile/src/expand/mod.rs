@@ -18,6 +18,11 @@ use crate::{rewrite, term};
 /// `facts` are what is known of the lengths.
 pub(crate) fn expand(program: &Graph, facts: &Facts, precise: bool) -> Graph {
     let graph = rewritten(program, precise, |graph| {
+        if !precise {
+            rewrite::merge_weighted_sums(graph, facts);
+            rewrite::merge_centred_sums(graph, facts);
+        }
+        rewrite::merge_max_and_sum_of_exp(graph);
         if precise {
             range::widen_sums(graph);
         }
@@ -31,7 +36,7 @@ pub(crate) fn expand(program: &Graph, facts: &Facts, precise: bool) -> Graph {
 
 /// The rows that a program reduces and the maths of their elements, before any algorithm is picked.
 pub(crate) fn outline(program: &Graph, precise: bool) -> Graph {
-    let mut graph = rewritten(program, precise, |_| {});
+    let mut graph = rewritten(program, precise, rewrite::merge_max_and_sum_of_exp);
     at::copy(&mut graph);
     graph
 }
@@ -39,7 +44,6 @@ pub(crate) fn outline(program: &Graph, precise: bool) -> Graph {
 fn rewritten(program: &Graph, precise: bool, pick_algorithms: impl FnOnce(&mut Graph)) -> Graph {
     let mut graph = program.clone();
     rewrite::order_operands(&mut graph);
-    rewrite::merge_max_and_sum_of_exp(&mut graph);
     pick_algorithms(&mut graph);
     if !precise {
         rewrite::use_fast_division(&mut graph);

@@ -8,7 +8,6 @@
 use warpfold_ir::graph::AxisId;
 use warpfold_ir::scalar::{Function, Op, Scalar, Type};
 
-use super::range::largest;
 use crate::term::{Commutative, Term};
 
 /// Of elements that were multiplied by some scale.
@@ -69,9 +68,5 @@ pub(super) fn moments<'g>(x: Term<'g>, axes: &[AxisId], ty: Type, scale: f64, pr
 /// It is finite, so that an infinite element has an infinite distance and not a NaN.
 fn nearest_zero<'g>(low: Term<'g>, high: Term<'g>) -> Term<'g> {
     let pivot = low.maximum(0.0).minimum(high);
-    if pivot.ty().is_float() {
-        pivot.minimum(largest(pivot.ty())).maximum(-largest(pivot.ty()))
-    } else {
-        pivot
-    }
+    if pivot.ty().is_float() { pivot.minimum(pivot.largest()).maximum(-pivot.largest()) } else { pivot }
 }

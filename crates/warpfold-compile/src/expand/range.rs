@@ -30,10 +30,6 @@ impl Scales {
     }
 }
 
-pub(super) fn largest(ty: Type) -> f64 {
-    if ty == Type::F32 { f32::MAX.into() } else { f64::MAX }
-}
-
 /// `plain` where that is finite, and otherwise what `scaled` stands for.
 pub(super) fn unless_overflowed<'g>(plain: Term<'g>, scaled: Term<'g>, scale: f64) -> Term<'g> {
     plain.is_finite().select(plain, scaled * scale.recip())
@@ -41,7 +37,7 @@ pub(super) fn unless_overflowed<'g>(plain: Term<'g>, scaled: Term<'g>, scale: f6
 
 /// As [`unless_overflowed`], for a mean, which only rounding can carry past the greatest element.
 pub(super) fn mean_unless_overflowed<'g>(plain: Term<'g>, scaled: Term<'g>, scale: f64) -> Term<'g> {
-    let most = largest(plain.ty()) * scale;
+    let most = plain.largest() * scale;
     unless_overflowed(plain, scaled.is_finite().select(scaled.minimum(most).maximum(-most), scaled), scale)
 }
 

@@ -1,6 +1,7 @@
 //! Combines states through shared memory, between warps and between the blocks of a cluster. Every member of a team ends
 //! with the same bits.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::kernel::{Address, Inst, Value};
 use warpfold_ir::scalar::Type;
 use warpfold_size::Size;
@@ -73,13 +74,10 @@ impl Lowering<'_> {
         is_ordered: bool,
         left: &mut Left,
     ) -> Vec<Job> {
-        let words: Vec<Value> = jobs
-            .iter()
-            .flat_map(|job| job.lone().clone())
-            .collect::<Vec<_>>()
-            .into_iter()
-            .flat_map(|it| self.code.words_of(it))
-            .collect();
+        let mut seen = FxHashSet::default();
+        let distinct: State =
+            jobs.iter().flat_map(Job::lone).copied().filter(|&value| seen.insert(value)).collect();
+        let words: Vec<Value> = distinct.iter().flat_map(|&it| self.code.words_of(it)).collect();
         let (table, column) = (left.table(senders, team.teams(), words.len()), self.place.number(&team.kept));
         let in_block = if is_of_cluster { senders / team.blocks } else { senders };
         // The members that already have the same state, and the parties that do not.
@@ -114,9 +112,12 @@ impl Lowering<'_> {
         let rows: Vec<Size> = (0..each)
             .map(|read| if is_ordered { &reader * each + read } else { &reader + read * i64::from(readers) })
             .collect();
-        let mut plane = 0;
-        let gathered: Vec<Job> =
-            jobs.iter().map(|job| self.read(job, &table, &mut plane, &rows, &column, None)).collect();
+        let in_rows = self.read(&distinct, &table, &mut 0, &rows, &column, None);
+        let places: FxHashMap<Value, usize> = distinct.into_iter().zip(0..).collect();
+        let theirs = |job: &Job| {
+            in_rows.iter().map(|row| job.lone().iter().map(|own| row[places[own]]).collect()).collect()
+        };
+        let gathered: Vec<Job> = jobs.iter().map(|job| Job::of(job.combiner, theirs(job))).collect();
         let totals = self.combine_lanes(&gathered, team, readers);
         jobs.iter().zip(totals).map(|(job, total)| Job::of(job.combiner, vec![total])).collect()
     }
@@ -217,23 +218,24 @@ impl Lowering<'_> {
             let first = plane;
             for (column, mask) in columns {
                 plane = first;
-                let read = self.read(job, table, &mut plane, &rows, column, *mask);
+                let read =
+                    Job::of(job.combiner, self.read(job.lone(), table, &mut plane, &rows, column, *mask));
                 totals.push(Job::of(job.combiner, vec![self.fold(&read)]));
             }
         }
         totals
     }
 
-    /// The counterparts of a job's one state in some rows. Its words start at `plane`, which moves past them.
+    /// The counterparts of some values in each of some rows. Their words start at `plane`, which moves past them.
     fn read(
         &mut self,
-        job: &Job,
+        values: &[Value],
         table: &Table,
         plane: &mut usize,
         rows: &[Size],
         column: &Size,
         mask: Mask,
-    ) -> Job {
+    ) -> Vec<State> {
         let first = *plane;
         let state_in = |row: &Size| {
             let start = self.code.shared(&table.place(0, row, column));
@@ -251,9 +253,9 @@ impl Lowering<'_> {
                     )[0]
                 })
             };
-            job.lone().iter().map(value).collect()
+            values.iter().map(value).collect()
         };
-        Job::of(job.combiner, rows.iter().map(state_in).collect())
+        rows.iter().map(state_in).collect()
     }
 
     fn publish(&mut self, words: &[(Size, Value, Mask)], mask: Mask) {

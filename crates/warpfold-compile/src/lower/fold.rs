@@ -3,6 +3,7 @@
 use super::Lowering;
 use super::monoid::{Combiner, Group, Job, State};
 use super::place::Point;
+use super::repeat::Running;
 use crate::space::{Fold, Team};
 use crate::tile;
 
@@ -66,16 +67,41 @@ impl Lowering<'_> {
     pub fn define_states(&mut self, jobs: &[tile::Job], states: Vec<State>) {
         let mut left = &states[..];
         for job in jobs {
-            let own = left
-                .split_off(..self.place.points(self.problem.fold(job.reduction).kept).len())
-                .expect("a state for each result");
+            let kept = self.problem.fold(job.reduction).kept;
+            let own = left.split_off(..self.place.points(kept).len()).expect("a state for each result");
             for (component, &output) in job.outputs.iter().enumerate() {
                 let is_finished = self.program.shapes[output].level == tile::Level::Team;
-                let each = own.iter().map(|state| state[component]);
+                let points = self.place.points(self.program.shapes[output].dims);
+                let each: Vec<_> =
+                    points.iter().map(|point| own[self.place.index(kept, point)][component]).collect();
                 self.values[output] =
-                    each.map(|it| if is_finished { self.rounded(it) } else { it }).collect();
+                    each.into_iter().map(|it| if is_finished { self.rounded(it) } else { it }).collect();
             }
         }
+    }
+
+    /// A running state for each of the thread's results of each job.
+    pub fn running(&mut self, jobs: &[tile::Job]) -> Vec<Running> {
+        let mut all: Vec<Running> = Vec::new();
+        for job in jobs {
+            self.capture(job);
+            let (kept, first) = (self.problem.fold(job.reduction).kept, all.len());
+            for point in self.place.points(kept) {
+                let owner = |&output: &tile::Value| {
+                    let dims = self.program.shapes[output].dims;
+                    first
+                        + self.place.index(
+                            kept,
+                            &std::array::from_fn(|dim| if dims.contains(dim) { point[dim] } else { 0 }),
+                        )
+                };
+                all.push(Running {
+                    reduction: job.reduction,
+                    owners: job.outputs.iter().map(owner).collect(),
+                });
+            }
+        }
+        all
     }
 
     pub fn capture(&mut self, job: &tile::Job) {

@@ -1,6 +1,5 @@
 //! Runs a tile loop: gives the thread its positions in each trip, and combines what the trips find.
 
-use warpfold_ir::graph::ReductionId;
 use warpfold_ir::scalar::Type;
 use warpfold_size::Size;
 
@@ -20,12 +19,7 @@ impl Lowering<'_> {
             this.body(&it.body);
             it.carried.iter().flat_map(|job| this.states(job, &job.inputs)).collect()
         };
-        let mut empty: Vec<(ReductionId, State)> = Vec::new();
-        for job in &it.carried {
-            self.capture(job);
-            let results = self.place.points(self.problem.fold(job.reduction).kept).len();
-            empty.extend(vec![(job.reduction, self.identity(job.reduction)); results]);
-        }
+        let running = &self.running(&it.carried);
         let (run, repeats) = (self.run(dim), self.mapping.repeats[dim]);
         let covered = i64::from(tile.round() * repeats);
         let most = match tile.cover {
@@ -45,7 +39,7 @@ impl Lowering<'_> {
                 };
                 let range =
                     Range { start: 0.into(), end: self.code.bind(&count.minimum(most)), step: 1.into() };
-                self.accumulate(&range, most, empty, &mut |this, number| {
+                self.accumulate(&range, most, running, &mut |this, number| {
                     let origin =
                         if is_ordered { &span.start + number * &run.step } else { this.origin(dim, number) };
                     let positions = this.tile(dim, &run, &(&run.first - &span.start + &origin), all);
@@ -66,7 +60,7 @@ impl Lowering<'_> {
                 self.accumulate(
                     &Range { start, end, step: run.step.clone() },
                     most,
-                    empty,
+                    running,
                     &mut |this, first| {
                         let positions = this.tile(dim, &run, first, known);
                         trip(this, positions)

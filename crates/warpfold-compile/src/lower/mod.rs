@@ -7,6 +7,7 @@
 mod builder;
 mod copy;
 mod exchange;
+mod field;
 mod fold;
 mod loops;
 mod map;

@@ -22,6 +22,9 @@ impl Algebra for Builder {
         match (op, self.definition(operands[0])) {
             (Op::Cast(ty) | Op::Bitcast(ty), _) if self.types[operands[0]] == ty => operands[0],
             (Op::Bitcast(_), Some(Expr::Apply(Op::Bitcast(_), from))) => self.apply(op, &[from[0]]),
+            (Op::Cast(Type::F32), _) if matches!(self.types[operands[0]], Type::I32 | Type::U32) => self
+                .field_as_float(operands[0])
+                .unwrap_or_else(|| self.define(Expr::Apply(op, operands.into()))),
             _ => self.narrowed(op, operands).unwrap_or_else(|| self.define(Expr::Apply(op, operands.into()))),
         }
     }

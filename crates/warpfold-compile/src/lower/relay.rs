@@ -167,13 +167,12 @@ impl Lowering<'_> {
 
     pub fn collect(&mut self, fold: Fold, jobs: &[Job], at: i64) {
         let team = Team::of(self.mapping, fold);
-        let mut empty = Vec::new();
-        for job in jobs {
-            self.capture(job);
-            empty.extend(vec![(job.reduction, self.identity(job.reduction)); team.results as usize]);
-        }
-        let types: Vec<Vec<Type>> =
-            empty.iter().map(|(_, state)| state.iter().map(|&it| self.code.types[it]).collect()).collect();
+        let running = self.running(jobs);
+        let graph = self.problem.graph();
+        let types: Vec<Vec<Type>> = running
+            .iter()
+            .map(|it| graph.reduction(it.reduction).elements.iter().map(|&id| graph.type_of(id)).collect())
+            .collect();
         let members = i64::from(team.in_warp() * team.parties());
         let range = Range {
             start: self.place.number(&[&team.near[..], &team.far].concat()),
@@ -181,7 +180,7 @@ impl Lowering<'_> {
             step: members.into(),
         };
         let trips = self.code.bound(&range.end).ceil_over(&members);
-        let totals = self.accumulate(&range, trips, empty, &mut |this, part| {
+        let totals = self.accumulate(&range, trips, &running, &mut |this, part| {
             let mut numbers = 0..;
             let mut read = |ty: &Type| {
                 let word = |number: i64| {

@@ -17,6 +17,13 @@ pub(super) struct Range {
     pub step: Size,
 }
 
+/// A state that a loop accumulates.
+pub(super) struct Running {
+    pub reduction: ReductionId,
+    /// For each component, the first of the loop's states that has the same value there. Only that one carries it.
+    pub owners: Vec<usize>,
+}
+
 impl Lowering<'_> {
     /// Builds a loop. `body` maps an index and the carried values to the next trip's.
     pub fn repeat(
@@ -50,13 +57,13 @@ impl Lowering<'_> {
         self.code.close(Control::If(holds), Vec::new());
     }
 
-    /// Combines the states that `body` gives on each of at most `trips` trips into `states`, in order.
+    /// Combines the states that `body` gives on each of at most `trips` trips, in order.
     /// A long loop is cut into nested ones, so that no running state takes more than [`MAX_CHAIN`] steps.
     pub fn accumulate(
         &mut self,
         range: &Range,
         trips: i64,
-        states: Vec<(ReductionId, State)>,
+        states: &[Running],
         body: &mut dyn FnMut(&mut Self, &Size) -> Vec<State>,
     ) -> Vec<State> {
         let mut inner_trips = 1;
@@ -65,33 +72,40 @@ impl Lowering<'_> {
         }
         let outer =
             Range { start: range.start.clone(), end: range.end.clone(), step: &range.step * inner_trips };
-        let unflatten = |mut values: &[Value]| -> Vec<State> {
-            states
-                .iter()
-                .map(|(_, state)| values.split_off(..state.len()).expect("a state").to_vec())
-                .collect()
+        let places = |state: &Running| state.owners.clone().into_iter().zip(0..);
+        let carried: Vec<(usize, usize)> = states
+            .iter()
+            .enumerate()
+            .flat_map(|(own, state)| places(state).filter(move |it| it.0 == own))
+            .collect();
+        let flatten = |all: Vec<State>| {
+            carried.iter().map(|&(state, component)| all[state][component]).collect::<Vec<Value>>()
         };
-        let initial = states.iter().flat_map(|(_, state)| state.clone()).collect();
+        let unflatten = |values: &[Value]| -> Vec<State> {
+            let value = |place| values[carried.binary_search(&place).expect("its owner carries it")];
+            states.iter().map(|state| places(state).map(value).collect()).collect()
+        };
+        let initial = flatten(states.iter().map(|it| self.identity(it.reduction)).collect());
         let totals = self.repeat(&outer, initial, |this, index, running| {
             let found = if inner_trips == 1 {
                 body(this, index)
             } else {
                 let end = this.code.bind(&(index + &outer.step).minimum(&range.end));
-                let fresh =
-                    states.iter().map(|&(reduction, _)| (reduction, this.identity(reduction))).collect();
                 this.accumulate(
                     &Range { start: index.clone(), end, step: range.step.clone() },
                     inner_trips,
-                    fresh,
+                    states,
                     body,
                 )
             };
             let pairs = states.iter().zip(unflatten(&running)).zip(found);
-            pairs
-                .flat_map(|((&(id, _), running), found)| {
-                    this.combine_states(Combiner::Monoid(id), &running, &found)
-                })
-                .collect()
+            flatten(
+                pairs
+                    .map(|((it, running), found)| {
+                        this.combine_states(Combiner::Monoid(it.reduction), &running, &found)
+                    })
+                    .collect(),
+            )
         });
         unflatten(&totals)
     }

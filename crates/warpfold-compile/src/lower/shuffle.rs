@@ -1,5 +1,6 @@
 //! Combines states across the lanes of a warp, by a butterfly that leaves the same bits in every lane.
 
+use rustc_hash::FxHashMap;
 use warpfold_ir::kernel::{Expr, Inst, Source, Value, Values};
 use warpfold_ir::scalar::{Op, Type};
 
@@ -20,24 +21,27 @@ impl Lowering<'_> {
         let distances: Vec<u32> = distances.take(lanes.ilog2() as usize).collect();
         self.fold_with(jobs, &mut |this, mut states| {
             for &distance in &distances {
+                let mut others = FxHashMap::default();
                 for (combiner, state) in &mut states {
-                    *state = this.butterfly_step(*combiner, state, distance);
+                    let mut other =
+                        |&own: &Value| *others.entry(own).or_insert_with(|| this.shuffle(own, distance));
+                    let other: State = state.iter().map(&mut other).collect();
+                    *state = this.butterfly_step(*combiner, state, &other, distance);
                 }
             }
             states.into_iter().map(|(_, state)| state).collect()
         })
     }
 
-    fn butterfly_step(&mut self, combiner: Combiner, own: &[Value], distance: u32) -> State {
-        let other: State = own.iter().map(|&value| self.shuffle(value, distance)).collect();
+    fn butterfly_step(&mut self, combiner: Combiner, own: &[Value], other: &[Value], distance: u32) -> State {
         if let Combiner::Op(_) = combiner {
-            return self.combine_states(combiner, own, &other);
+            return self.combine_states(combiner, own, other);
         }
         // Both lanes combine lower with upper: even a monoid that commutes may round the two ways differently.
         let thread = self.code.define(Expr::Thread);
         let bit = self.code.with_int(Op::And, thread, distance);
         let is_lower = Some(self.code.with_int(Op::Eq, bit, 0));
-        let [left, right] = [(own, &other[..]), (&other[..], own)].map(|(if_lower, if_upper)| {
+        let [left, right] = [(own, other), (other, own)].map(|(if_lower, if_upper)| {
             if_lower.iter().zip(if_upper).map(|(&a, &b)| self.code.masked(is_lower, a, b)).collect::<State>()
         });
         self.combine_states(combiner, &left, &right)

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::graph::{Graph, Node, NodeId, Operands, ReductionId, Store, TensorId};
+use warpfold_ir::graph::{AxisSet, Graph, Node, NodeId, Operands, Reduction, ReductionId, Store, TensorId};
 use warpfold_ir::scalar::Op;
 
 use super::{Indexing, Operand, Region, Setting, steps};
@@ -24,6 +24,8 @@ pub(crate) struct Reducing {
     pub op: Option<Op>,
     /// The values from outside that its monoid reads.
     pub captured: Vec<NodeId>,
+    /// The kept axes that each component really varies along. A softmax's maximum lacks those of the values that it weighs.
+    pub varying: Vec<AxisSet>,
     /// Its components with its fold written out, if it has one. They tell what an element costs.
     pub in_steps: Option<Vec<NodeId>>,
 }
@@ -134,6 +136,7 @@ impl Reducing {
             is_nonempty: setting.variant.facts.prove_le(&1.into(), &numel).is_proved(),
             op: steps::only_op(graph, &reduction.monoid),
             captured: captured(graph, id),
+            varying: varying(graph, reduction),
             in_steps: reduction.monoid.fold.is_some().then(|| steps::in_steps(graph, id)),
         }
     }
@@ -149,4 +152,31 @@ fn captured(graph: &Graph, id: ReductionId) -> Vec<NodeId> {
     let mut nodes = graph.reachable_through(graph.reduction(id).monoid.nodes(), is_of_body);
     nodes.retain(|&id| !is_of_body(id) && !matches!(graph.node(id), Node::State { .. } | Node::Constant(_)));
     nodes
+}
+
+fn varying(graph: &Graph, reduction: &Reduction) -> Vec<AxisSet> {
+    let is_of_body = |id: NodeId| matches!(graph.node(id), Node::Apply(..) | Node::Across(..));
+    let read_by = |component: usize| -> Vec<usize> {
+        let roots = [Some(&reduction.monoid.combine), reduction.monoid.fold.as_ref()].into_iter().flatten();
+        let nodes = graph.reachable_through(roots.map(|it| it[component]), is_of_body).into_iter();
+        nodes
+            .filter_map(|id| {
+                if let Node::State { component, .. } = *graph.node(id) { Some(component) } else { None }
+            })
+            .collect()
+    };
+    let reads: Vec<Vec<usize>> = (0..reduction.elements.len()).map(read_by).collect();
+    let mut axes: Vec<AxisSet> =
+        reduction.elements.iter().map(|&id| graph.axes_of(id) - reduction.axis_set()).collect();
+    loop {
+        let wider: Vec<AxisSet> = reads
+            .iter()
+            .zip(&axes)
+            .map(|(read, &own)| read.iter().fold(own, |all, &it| all | axes[it]))
+            .collect();
+        if wider == axes {
+            return axes;
+        }
+        axes = wider;
+    }
 }

@@ -167,6 +167,11 @@ impl Problem {
         self.folds[self.folds.binary_search_by_key(&id, |it| it.0).expect("it is the problem's")].1
     }
 
+    /// The kept dims that a component of a reduction's state varies along.
+    pub fn state_dims(&self, id: ReductionId, component: usize) -> Dims {
+        self.dims_of(self.analysis.reductions[&id].varying[component])
+    }
+
     /// The position of an operand among the accesses.
     pub fn access(&self, port: Port) -> usize {
         self.ports[&port]

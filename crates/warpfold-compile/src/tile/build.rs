@@ -142,11 +142,14 @@ impl Builder<'_> {
     fn job(&mut self, reduction: ReductionId, inputs: Values, level: Level) -> Job {
         let captured =
             self.problem.analysis.reductions[&reduction].captured.iter().map(|&id| self.value(id)).collect();
-        let dims = self.problem.fold(reduction).kept;
-        let outputs = inputs
-            .iter()
-            .map(|&input| self.shapes.push(Shape { dims, level, ..self.shapes[input] }))
-            .collect();
+        let output = |(component, &input): (usize, &Value)| {
+            self.shapes.push(Shape {
+                dims: self.problem.state_dims(reduction, component),
+                level,
+                ..self.shapes[input]
+            })
+        };
+        let outputs = inputs.iter().enumerate().map(output).collect();
         Job { reduction, captured, inputs, outputs }
     }
 

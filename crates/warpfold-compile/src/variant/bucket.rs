@@ -47,6 +47,10 @@ impl Bounds {
         Bounds(bounds)
     }
 
+    pub fn of(bounds: &[i64]) -> Bounds {
+        Bounds(bounds.into())
+    }
+
     pub fn count(&self) -> u8 {
         self.0.len() as u8 + 1
     }
@@ -177,7 +181,7 @@ impl Domain {
             column_counts: Bounds::through(
                 powers(2, WARP_BYTES / bytes).chain([sms * BLOCKS_PER_SM * WARP_BYTES / bytes]),
             ),
-            run_lengths: Bounds(RUN_BOUNDS.into()),
+            run_lengths: Bounds::of(&RUN_BOUNDS),
             vectors,
         }
     }

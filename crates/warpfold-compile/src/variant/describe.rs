@@ -6,6 +6,8 @@ use warpfold_ir::graph::{Condition, Graph};
 use warpfold_size::{Facts, Interval, Size};
 
 use super::bucket::Domain;
+use super::factor::Factor;
+use super::typical::Aim;
 use super::{Buckets, Layout, NARROW_NUMEL, Sorting, Variant, VariantKey, Variants, typical};
 use crate::error::CompileError;
 
@@ -74,6 +76,15 @@ impl Guards {
         }
         Some(())
     }
+
+    fn add_factor(&mut self, factor: &Factor, (bucket, divides): (u8, bool)) -> Option<()> {
+        self.add_range(&factor.length, factor.bounds.range(bucket))?;
+        if divides {
+            return self.add(Condition::MultipleOf(factor.length.clone(), factor.vector));
+        }
+        (!self.divides(factor.vector, &factor.length))
+            .then(|| self.ragged.push((factor.length.clone(), factor.vector)))
+    }
 }
 
 impl Variants {
@@ -93,6 +104,9 @@ impl Variants {
         }
         for (domain, &buckets) in self.domains.iter().zip(&key.buckets) {
             guards.add_buckets(self.sorting(graph, key, domain), buckets);
+        }
+        for (factor, &class) in self.factors(key).iter().zip(&key.factors) {
+            guards.add_factor(factor, class);
         }
         let numels = || self.domains.iter().flat_map(|domain| [&domain.reduced, &domain.kept]);
         let aims = Place::ALL.map(|place| self.aims(graph, &guards.facts, key, place));
@@ -131,8 +145,8 @@ impl Variants {
     }
 
     /// The size that each numel should have in the typical call, those that matter most first.
-    fn aims(&self, graph: &Graph, facts: &Facts, key: &VariantKey, place: Place) -> Vec<(Size, i64)> {
-        let aimed = |numel: &Size| (numel.clone(), aim(facts, key, numel, place));
+    fn aims(&self, graph: &Graph, facts: &Facts, key: &VariantKey, place: Place) -> Vec<Aim> {
+        let aimed = |numel: &Size| Aim::at(facts, numel, aim(facts, key, numel, place));
         if !self.batch_invariant {
             let aims = |domain: &Domain| {
                 // A run that is known to be long may take the whole row, as the innermost axis does by default.
@@ -140,19 +154,23 @@ impl Variants {
                     self.sorting(graph, key, domain).run.filter(|run| facts.interval(run).max.is_some());
                 let [mut reduced, kept] = [&domain.reduced, &domain.kept].map(aimed);
                 let is_open = !key.buckets.is_empty()
-                    && facts.interval(&reduced.0).max.is_none_or(|max| max >= NARROW_NUMEL.into());
+                    && facts.interval(&reduced.numel).max.is_none_or(|max| max >= NARROW_NUMEL.into());
                 if matches!(place, Place::Far) && is_open {
-                    reduced.1 = reduced.1.max(FAR_NUMEL / kept.1.max(1));
+                    reduced.size = reduced.size.max(FAR_NUMEL / kept.size.max(1));
                 }
                 run.map(aimed).into_iter().chain([reduced, kept])
             };
-            return self.domains.iter().flat_map(aims).collect();
+            let factors =
+                self.factors(key).iter().map(|it| &it.length).filter(|it| facts.interval(it).max.is_some());
+            let mut aims: Vec<Aim> = factors.map(aimed).chain(self.domains.iter().flat_map(aims)).collect();
+            aims.sort_by_cached_key(|it| (it.is_open, facts.simplify(&it.numel).symbols().len()));
+            return aims;
         }
-        let mut aims: Vec<(Size, i64)> = self.domains.iter().map(|domain| aimed(&domain.reduced)).collect();
+        let mut aims: Vec<Aim> = self.domains.iter().map(|domain| aimed(&domain.reduced)).collect();
         // A row's own bucket must set its length, not that of the row times the batch.
-        aims.sort_by_cached_key(|(numel, _)| numel.symbols().len());
+        aims.sort_by_cached_key(|it| it.numel.symbols().len());
         let rows = |row: &Size| (UNBUCKETED_NUMEL / aim(facts, key, row, place).max(1)).max(1);
-        aims.extend(self.domains.iter().map(|domain| (domain.kept.clone(), rows(&domain.reduced))));
+        aims.extend(self.domains.iter().map(|domain| Aim::at(facts, &domain.kept, rows(&domain.reduced))));
         aims
     }
 
@@ -184,6 +202,18 @@ impl Variants {
                 }
             }
             partial = longer;
+        }
+        for factor in self.factors(&VariantKey::default()) {
+            let classes = (0..factor.bounds.count()).flat_map(|bucket| [(bucket, true), (bucket, false)]);
+            let extended = |(key, guards): &(VariantKey, Guards), class: (u8, bool)| {
+                let (mut key, mut guards) = (key.clone(), guards.clone());
+                key.factors.push(class);
+                guards.add_factor(factor, class).map(|()| (key, guards))
+            };
+            partial = partial
+                .iter()
+                .flat_map(|it| classes.clone().filter_map(move |class| extended(it, class)))
+                .collect();
         }
         let widths = |(key, guards): (VariantKey, Guards)| {
             let ranges = self

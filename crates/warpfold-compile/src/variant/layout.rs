@@ -93,6 +93,12 @@ impl LayoutClass {
             && classes.all(|class| class == Stride::Packed)
     }
 
+    /// Whether memory has some of its dims in another order than they were declared in.
+    pub fn is_permuted(&self) -> bool {
+        let moving = self.dims.iter().filter(|it| !matches!(it.1, Stride::Unused | Stride::Zero));
+        !moving.rev().is_sorted_by_key(|it| it.0)
+    }
+
     /// The dims from the shortest stride up.
     pub fn order(&self) -> impl Iterator<Item = usize> {
         self.dims.iter().map(|&(dim, _)| dim.into())

@@ -5,6 +5,7 @@
 
 mod bucket;
 mod describe;
+mod factor;
 mod heavy;
 mod layout;
 mod typical;
@@ -19,6 +20,7 @@ use warpfold_ir::target::Target;
 use warpfold_size::{Facts, Size};
 
 use bucket::{Bounds, Domain};
+use factor::Factor;
 pub(crate) use layout::Layout;
 use layout::LayoutClass;
 
@@ -59,6 +61,8 @@ pub struct VariantKey {
     layouts: SmallVec<[LayoutClass; 4]>,
     /// One for each domain, or none for the variant that has only the declared facts.
     buckets: SmallVec<[Buckets; 8]>,
+    /// For each factor: its bucket, and whether its vector divides it.
+    factors: SmallVec<[(u8, bool); 4]>,
     /// Whether some numel passes [`NARROW_NUMEL`].
     huge: bool,
 }
@@ -111,6 +115,8 @@ impl Variant {
 #[derive(Debug)]
 pub(crate) struct Variants {
     domains: Vec<Domain>,
+    /// Where each tensor has its dims in the declared order, and where some does not.
+    factors: [Vec<Factor>; 2],
     /// The lengths of the axes that are not constants.
     unknown_lengths: Vec<Size>,
     /// A row's facts decide its bits, so in this mode neither layouts nor row counts may add to them.
@@ -124,12 +130,18 @@ impl Variants {
         let lengths = graph.axes.values().map(|axis| axis.length.clone());
         let unknown_lengths =
             lengths.filter(|length| facts.simplify(length).as_constant().is_none()).collect();
-        Variants {
-            domains: Domain::all(graph, target),
-            unknown_lengths,
-            batch_invariant,
-            one_bucket: Bounds::default(),
+        let (domains, factors, one_bucket) =
+            (Domain::all(graph, target), Default::default(), Bounds::default());
+        let mut variants = Variants { domains, factors, unknown_lengths, batch_invariant, one_bucket };
+        if !batch_invariant {
+            let run = |domain| variants.sorting(graph, &VariantKey::default(), domain).run;
+            let runs: Vec<&Size> = variants.domains.iter().filter_map(run).collect();
+            variants.factors = [
+                Factor::all(graph, &variants.domains, &runs, false),
+                Factor::all(graph, &variants.domains, &[], true),
+            ];
         }
+        variants
     }
 
     pub fn classify(&self, graph: &Graph, values: &[i64]) -> VariantKey {
@@ -161,7 +173,15 @@ impl Variants {
             });
             key.huge |= kept.max(reduced) > NARROW_NUMEL;
         }
+        for factor in self.factors(&key) {
+            let length = value(&factor.length);
+            key.factors.push((factor.bounds.bucket_of(length), length & (factor.vector - 1) == 0));
+        }
         key
+    }
+
+    fn factors(&self, key: &VariantKey) -> &[Factor] {
+        &self.factors[usize::from(key.layouts.iter().any(LayoutClass::is_permuted))]
     }
 
     fn sorting<'a>(&'a self, graph: &'a Graph, key: &VariantKey, domain: &'a Domain) -> Sorting<'a> {
@@ -212,6 +232,9 @@ impl VariantKey {
 
 impl fmt::Display for VariantKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name(|bucket, _| format!("j{bucket}")))
+        f.write_str(&self.name(|bucket, _| format!("j{bucket}")))?;
+        self.factors
+            .iter()
+            .try_for_each(|&(bucket, divides)| write!(f, ".f{bucket}{}", if divides { "" } else { "o" }))
     }
 }

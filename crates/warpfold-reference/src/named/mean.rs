@@ -2,19 +2,20 @@
 
 use std::ops::Range;
 
+use warpfold_ir::graph::{Named, NodeId};
 use warpfold_ir::scalar::Type;
 
 use crate::estimate::{Estimate, Float, Format};
-use crate::evaluator::{Outcome, Reducer};
-use crate::reduce::{Sum, longest_chain};
+use crate::evaluator::{Context, Outcome, Reducer};
+use crate::reduce::{RowSum, longest_chain};
 use crate::tape::Tape;
 
 /// Up to this many halves of integers add up exactly even in f64, which a device may use for huge rows.
 const SURELY_EXACT: u64 = 1 << 21;
 
 pub struct OfFloats {
-    fresh: Sum,
-    sum: Sum,
+    fresh: RowSum,
+    sum: RowSum,
     count: u64,
     /// What the mean cannot pass, if it keeps its range and every element is finite.
     limit: f64,
@@ -22,17 +23,22 @@ pub struct OfFloats {
 }
 
 impl OfFloats {
-    pub fn new(ty: Type, count: u64, sharp: bool, keeps_range: bool) -> OfFloats {
-        let fresh = Sum::new(ty, count, 0.0, sharp, keeps_range);
-        let limit = if keeps_range { Format::of(ty).largest } else { f64::INFINITY };
+    pub fn new(context: &Context, mean: &Named, count: u64) -> OfFloats {
+        let (fresh, ty) =
+            (RowSum::new(context, mean.body(), &mean.over, count, true), context.graph.type_of(mean.body()));
+        let limit = if context.call.precise { Format::of(ty).largest } else { f64::INFINITY };
         OfFloats { sum: fresh.clone(), fresh, count, limit, fresh_limit: limit }
     }
 }
 
 impl Reducer for OfFloats {
+    fn further_elements(&self) -> &[NodeId] {
+        &self.fresh.factors
+    }
+
     fn push(&mut self, elements: &Tape, lanes: Range<usize>) {
+        self.sum.push(elements, 0, lanes.clone());
         for element in lanes.map(|lane| elements.root(0).lane(lane).float()) {
-            self.sum.push(element);
             self.limit = self.limit.max(element.magnitude());
         }
     }

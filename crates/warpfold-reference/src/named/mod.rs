@@ -54,7 +54,7 @@ pub fn reducer(context: &Context, id: NodeId, count: u64) -> Box<dyn Reducer> {
         (context.graph.type_of(named.body()), context.graph.type_of(id), context.call.sharp);
     let keeps_range = context.call.precise || !body.is_float();
     match Family::of(named.op).expect("an `at` has no rows") {
-        Family::Mean if body.is_float() => Box::new(mean::OfFloats::new(ty, count, sharp, keeps_range)),
+        Family::Mean if body.is_float() => Box::new(mean::OfFloats::new(context, named, count)),
         Family::Mean => Box::new(mean::OfIntegers::new(count)),
         Family::Spread { centred } => {
             let keeps_range = keeps_range || !centred;

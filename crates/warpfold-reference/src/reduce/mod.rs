@@ -4,6 +4,7 @@
 //! Any other takes the general analysis in [`tree`].
 
 mod body;
+mod one_pass;
 mod product;
 mod sum;
 mod tree;
@@ -13,6 +14,7 @@ use std::ops::Range;
 use warpfold_ir::graph::{Graph, Node, NodeId, Reduction, Side};
 use warpfold_ir::scalar::{Function, Op, Type};
 
+pub use self::one_pass::RowSum;
 use self::product::Product;
 pub use self::sum::{Compensated, Sum};
 use self::tree::Tree;
@@ -49,7 +51,7 @@ pub fn rescalings(context: &Context, ty: Type, count: u64) -> f64 {
 /// The running state of a component that is one op.
 #[derive(Clone)]
 enum Simple {
-    Sum(Box<Sum>),
+    Sum(Box<RowSum>),
     Product(Product),
     /// An op that never rounds, so any order gives one answer.
     Exact(Operation, Option<Estimate>),
@@ -73,13 +75,8 @@ impl MonoidReducer {
             let ty = graph.type_of(element);
             Some(match lone_op(graph, reduction.monoid.combine[component], component)? {
                 Op::Add if ty.is_float() => {
-                    let extra = if is_shifted_exponential(graph, element) {
-                        rescalings(context, ty, count)
-                    } else {
-                        0.0
-                    };
-                    let keeps_range = context.call.precise && is_plain_sum(graph, reduction);
-                    Simple::Sum(Box::new(Sum::new(ty, count, extra, context.call.sharp, keeps_range)))
+                    let is_alone = is_plain_sum(graph, reduction);
+                    Simple::Sum(Box::new(RowSum::new(context, element, &reduction.axes, count, is_alone)))
                 }
                 Op::Mul if ty.is_float() => Simple::Product(Product::new(ty, count, context.call.sharp)),
                 op => Simple::Exact(Operation::plain(op, ty), None),
@@ -100,6 +97,10 @@ impl Reducer for MonoidReducer {
         &self.constants
     }
 
+    fn further_elements(&self) -> &[NodeId] {
+        if let [Some(Simple::Sum(sum))] = &self.fresh[..] { &sum.factors } else { &[] }
+    }
+
     fn bind(&mut self, constant: &dyn Fn(usize) -> Estimate) {
         self.identity = (0..self.fresh.len()).map(constant).collect();
         if let Some(tree) = &mut self.tree {
@@ -112,7 +113,7 @@ impl Reducer for MonoidReducer {
             let column = elements.root(component);
             let column = lanes.clone().map(|lane| column.lane(lane));
             match simple {
-                Some(Simple::Sum(sum)) => column.for_each(|element| sum.push(element.float())),
+                Some(Simple::Sum(sum)) => sum.push(elements, component, lanes.clone()),
                 Some(Simple::Product(product)) => column.for_each(|element| product.push(element.float())),
                 Some(Simple::Exact(operation, state)) => column.for_each(|element| {
                     *state =
@@ -157,11 +158,4 @@ fn lone_op(graph: &Graph, combined: NodeId, component: usize) -> Option<Op> {
 /// Whether a reduction whose first component is a sum has no other, and starts from zero.
 fn is_plain_sum(graph: &Graph, reduction: &Reduction) -> bool {
     matches!(reduction.monoid.identity[..], [zero] if matches!(graph.node(zero), Node::Constant(it) if it.as_float() == 0.0))
-}
-
-/// Whether it is `exp(x - reduced)`, whose sum may be computed online.
-fn is_shifted_exponential(graph: &Graph, element: NodeId) -> bool {
-    let Node::Apply(Op::Math(Function::Exp), argument) = graph.node(element) else { return false };
-    let Node::Apply(Op::Sub, operands) = graph.node(argument[0]) else { return false };
-    matches!(graph.node(operands[1]), Node::Reduced { .. })
 }

@@ -1,0 +1,69 @@
+//! What the rewrites that save a pass have in common: they find sums and means of floats, and put other nodes in their place.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use warpfold_ir::graph::{AxisId, AxisSet, Graph, NamedOp, Node, NodeId};
+use warpfold_ir::scalar::Op;
+use warpfold_size::Facts;
+
+use super::plain_reduction;
+use crate::term::Term;
+
+/// A row this short stays in registers, where a further pass costs less than a wider state.
+const SHORT_ROW: i64 = 64;
+/// So may one this long, which is worth it if a later pass needs the same terms anyway.
+const HELD_ROW: i64 = 16384;
+
+pub(super) struct Sum {
+    pub id: NodeId,
+    pub term: NodeId,
+    pub axes: Vec<AxisId>,
+    is_mean: bool,
+}
+
+impl Sum {
+    pub fn of(graph: &Graph, id: NodeId) -> Option<Sum> {
+        let (term, axes, is_mean) = match graph.node(id) {
+            Node::Named(it) if it.op == NamedOp::Mean => (it.body(), &it.over, true),
+            _ => plain_reduction(graph, id, Op::Add).map(|it| (it.elements[0], &it.axes, false))?,
+        };
+        (graph.type_of(term).is_float() && !axes.is_empty()).then(|| Sum {
+            id,
+            term,
+            axes: axes.clone(),
+            is_mean,
+        })
+    }
+
+    pub fn axis_set(&self) -> AxisSet {
+        self.axes.iter().copied().collect()
+    }
+
+    /// Its value, given the total of its terms if it has any.
+    pub fn finish<'g>(&self, total: Term<'g>) -> Term<'g> {
+        let count = total.count(&self.axes);
+        let total = count.eq(0).select(total.like(0.0), total);
+        if self.is_mean { total / count.cast(total.ty()) } else { total }
+    }
+
+    /// Whether one pass pays. `is_shared` says that some other work needs what its terms are made of.
+    pub fn is_worth_a_state(&self, graph: &Graph, facts: &Facts, is_shared: bool) -> bool {
+        let numel = facts.interval(&graph.numel(self.axes.iter().copied()));
+        !numel.within(0, if is_shared { HELD_ROW } else { SHORT_ROW })
+    }
+}
+
+/// What the stores need, other than for the terms of these sums.
+pub(super) fn needed_without(graph: &Graph, sums: &FxHashSet<NodeId>) -> FxHashSet<NodeId> {
+    let stored = graph.stores.iter().map(|store| store.value);
+    graph.reachable_through(stored, |id| !sums.contains(&id)).into_iter().collect()
+}
+
+/// Whether any of `roots` needs one of `others`.
+pub(super) fn depends_on(graph: &Graph, roots: impl IntoIterator<Item = NodeId>, others: &[NodeId]) -> bool {
+    graph.reachable(roots).iter().any(|id| others.contains(id))
+}
+
+/// Puts new nodes in the place of old ones, everywhere. The new ones must need none of the old.
+pub(super) fn replace(graph: &mut Graph, new: &FxHashMap<NodeId, NodeId>) {
+    graph.rewrite_stores(|_, old, id| new.get(&old).copied().unwrap_or(id));
+}
