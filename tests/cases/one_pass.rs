@@ -12,8 +12,8 @@ const WEIGHTED: [Function; 6] = [
     |x, v, n| (ops::softmax(x, n) * v).sum(n),
     |x, v, n| ((x - x.max(n)).exp() * v).mean(n),
     |x, _, n| x.logsumexp(n) - (ops::softmax(x, n) * x).sum(n),
-    |x, v, n| (-(v * ops::softmax(x, n)) * v / (x.abs() + 1.0)).sum(n),
-    |x, v, n| (ops::softmax(x, n) / v).sum(n) + (ops::softmax(x, n) * v).sum(n) * x.max(n),
+    |x, v, n| (-ops::softmax(x, n) * (v * v)).sum(n),
+    |x, v, n| (-(ops::softmax(x, n) * v.abs())).sum(n) + (ops::softmax(x, n) * v).sum(n) * x.max(n),
     |x, v, n| ((x - x.max(n)).exp() * v).sum(n) / (x - x.max(n)).exp().sum(n),
 ];
 
@@ -81,11 +81,16 @@ fn special_values_and_empty_rows_give_what_two_passes_do() {
 #[test]
 fn masked_scores_weigh_nothing_however_large_their_factors() {
     check_all([f64::NEG_INFINITY, -1e30, f32::MIN.into()].map(|masked| {
-        let case = of(|x, v, n| (ops::softmax(x, n) * v * v).sum(n), F32, [2, 3000], 1);
+        let case = of(
+            |x, v, n| (ops::softmax(x, n) * v * v).sum(n) + (ops::softmax(x, n) * v).sum(n),
+            F32,
+            [2, 3000],
+            1,
+        );
         let is_live = |at: usize| (2900..2910).contains(&(at % 3000));
         case.data("x", Data::by(move |at| if is_live(at) { 7.0 } else { masked }))
             .data("v", Data::by(move |at| if is_live(at) { 3.0 } else { 1e25 }))
-            .gives("y", [9.0])
+            .gives("y", [12.0])
     }));
 }
 

@@ -130,6 +130,12 @@ impl<'a, 'ctx> Body<'a, 'ctx> {
                 code.ty(Type::U32),
                 &self.get_all(&[*a, *b]),
             ),
+            // The last operand is the truth table, for inputs of 0xf0, 0xcc and 0xaa.
+            Expr::AndXor(a, b, c) => code.pure_ptx(
+                "lop3.b32 $0, $1, $2, $3, 0x6a;".into(),
+                code.ty(Type::U32),
+                &self.get_all(&[*a, *b, *c]),
+            ),
             Expr::FunnelShift(low, high, bits) => {
                 code.call("llvm.fshr.i32", Type::U32, &self.get_all(&[*high, *low, *bits]))
             }

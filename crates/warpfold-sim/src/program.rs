@@ -24,6 +24,7 @@ pub enum Compute {
     Pack(DType, Vec<Register>),
     Paired(Op, DType, [Register; 2]),
     FunnelShift([Register; 3]),
+    AndXor([Register; 3]),
 }
 
 #[derive(Clone, Copy)]
@@ -361,6 +362,7 @@ impl Flattener<'_> {
             Expr::Pack(dtype, _) => Compute::Pack(*dtype, operands.iter().map(|it| self.home(it)).collect()),
             Expr::Paired(op, dtype, ..) => Compute::Paired(*op, *dtype, two()),
             Expr::FunnelShift(..) => Compute::FunnelShift(three()),
+            Expr::AndXor(..) => Compute::AndXor(three()),
         }
     }
 }

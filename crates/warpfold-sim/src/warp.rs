@@ -187,6 +187,10 @@ impl Warp {
             Compute::Unpack(dtype, word, element) => alu::unpack(*dtype, &registers[*word], *element),
             Compute::Pack(dtype, elements) => alu::pack(*dtype, elements.iter().map(|&it| &registers[it])),
             Compute::Paired(op, dtype, [a, b]) => alu::paired(*op, *dtype, &registers[*a], &registers[*b]),
+            Compute::AndXor(operands) => {
+                let [a, b, c] = three(*operands);
+                each(|lane| a[lane] & b[lane] ^ c[lane])
+            }
             Compute::FunnelShift(operands) => {
                 let [low, high, bits] = three(*operands);
                 each(|lane| u64::from(((high[lane] << 32 | low[lane]) >> (bits[lane] % 32)) as u32))

@@ -62,7 +62,7 @@ impl Generator<'_> {
             0 => (centred(x).square(), axes),
             1 if other.axes & reduced == reduced => (centred(x) * centred(y) * centred(x), axes | other.axes),
             2 => ((x - x.max(&over)).exp() * y, axes | other.axes),
-            3 => (-ops::softmax(x, &over) * y * x, axes | other.axes),
+            3 => (-ops::softmax(x, &over) * (y * x), axes | other.axes),
             _ => (ops::softmax(x, &over) * y, axes | other.axes),
         };
         Value {

@@ -99,8 +99,9 @@ impl Plans {
             let demands = compiler.demands(&values, &choices)?;
             let estimates = || demands.iter().map(|demand| demand.estimate(compiler.rates()));
             let time: f64 = estimates().map(|it| it.microseconds).sum();
-            let bounds: Vec<String> =
-                estimates().map(|it| format!("{}, {} registers", it.bound, it.registers)).collect();
+            let bounds: Vec<String> = estimates()
+                .map(|it| format!("{:.1} us, {}, {} registers", it.microseconds, it.bound, it.registers))
+                .collect();
             let plan: Vec<String> = choices.iter().flatten().map(ToString::to_string).collect();
             write!(text, "{}\t{declared}\t{target}\t{:.2}\t{rank}\t", case.key().join("\t"), case.bound())?;
             writeln!(text, "{time:.2}\t{searched:.1}\t{}\t{}", bounds.join("; "), plan.join("; "))?;

@@ -35,8 +35,9 @@ impl Builder {
         let (word, at) = (self.apply(Op::Bitcast(Type::U32), &[word]), at - shift);
         let (leading, sign) = (1u32 << (FRACTION_BITS - at), u32::from(is_signed) << (bits - 1));
         let shifted = self.with_int(Op::Shr, word, shift);
-        let digits = self.with_int(Op::And, shifted, ((1u32 << bits) - 1) << at);
-        let biased = self.with_int(Op::Xor, digits, (leading as f32).to_bits() | sign << at);
+        let [mask, flips] = [((1u32 << bits) - 1) << at, (leading as f32).to_bits() | sign << at]
+            .map(|it| self.int(Type::U32, it));
+        let biased = self.define(Expr::AndXor(shifted, mask, flips));
         let biased = self.apply(Op::Bitcast(Type::F32), &[biased]);
         let bias = self.constant(Scalar::float(Type::F32, f64::from(leading + sign) - addend as f64));
         Some(self.apply(Op::Sub, &[biased, bias]))

@@ -1,7 +1,8 @@
 //! Takes a sum that is weighted by a softmax in the same pass as the softmax's maximum and total.
 //!
 //! A state holds the greatest score, the sum of `exp(score - greatest)`, and the weighted *mean* so far, which overflows no
-//! sooner than the sum as written. A fresh element holds its factors apart, so that they meet the weight in their own order.
+//! sooner than the sum as written. A term like `p * a * b` is left alone: where a tile's scores are all masked, its own
+//! weights are not small, and `a * b` could overflow.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::graph::{AxisSet, Graph, NamedOp, Node, NodeId};
@@ -12,16 +13,13 @@ use super::plain_reduction;
 use super::sums::{Sum, depends_on, needed_without, replace};
 use crate::term::{self, Term, Tile};
 
-/// A term may multiply or divide its weight this many times.
-const MOST_FACTORS: usize = 4;
 /// The sums that share one state.
 const MOST_SUMS: usize = 8;
 
 struct Weighted {
     sum: Sum,
     weight: Weight,
-    /// What is done to the weight, in turn. The first is a product.
-    steps: Steps,
+    value: NodeId,
     is_negated: bool,
 }
 
@@ -84,33 +82,20 @@ impl Weight {
 
 impl Weighted {
     fn of(graph: &Graph, sum: Sum) -> Option<Weighted> {
-        let (weight, mut steps) = unwound(graph, sum.term, &sum, MOST_FACTORS)?;
-        let is_negated = steps.iter().filter(|step| step.0 == Op::Neg).count() % 2 == 1;
-        steps.retain(|step| step.0 != Op::Neg);
-        if steps.first()?.0 != Op::Mul {
-            steps.insert(0, (Op::Mul, None));
-        }
-        // A factor that waits for the row's own statistics needs a second pass whatever is done.
-        let mut needed = graph.reachable(steps.iter().filter_map(|step| step.1));
+        let unsigned = |id: NodeId| {
+            if let Node::Apply(Op::Neg, of) = graph.node(id) { (of[0], true) } else { (id, false) }
+        };
+        let (product, is_negated) = unsigned(sum.term);
+        let Node::Apply(Op::Mul, factors) = graph.node(product) else { return None };
+        let (weight, value, is_negated) = (0..2).find_map(|side| {
+            let (weight, is_negative) = unsigned(factors[side]);
+            Some((Weight::of(graph, weight, &sum)?, factors[1 - side], is_negated != is_negative))
+        })?;
+        // A value that waits for the row's own statistics needs a second pass whatever is done.
+        let mut needed = graph.reachable([value]);
         needed.retain(|&id| graph.bound_axes(id).iter().any(|axis| sum.axes.contains(axis)));
-        (!depends_on(graph, needed, &[weight.score])).then_some(Weighted { sum, weight, steps, is_negated })
+        (!depends_on(graph, needed, &[weight.score])).then_some(Weighted { sum, weight, value, is_negated })
     }
-}
-
-/// Each op with its other operand. A product with none is by one.
-type Steps = Vec<(Op, Option<NodeId>)>;
-
-/// The weight in a term, and the steps from it up to the term.
-fn unwound(graph: &Graph, id: NodeId, sum: &Sum, room: usize) -> Option<(Weight, Steps)> {
-    if let Some(weight) = Weight::of(graph, id, sum) {
-        return Some((weight, Vec::new()));
-    }
-    let Node::Apply(op @ (Op::Mul | Op::Div | Op::Neg), operands) = graph.node(id) else { return None };
-    (0..if *op == Op::Mul { 2 } else { 1 }).find_map(|side| {
-        let (weight, mut steps) = unwound(graph, operands[side], sum, room.checked_sub(1)?)?;
-        steps.push((*op, operands.get(1 - side).copied()));
-        Some((weight, steps))
-    })
 }
 
 /// What stands for each of the sums, and for the statistics that the same state gives.
@@ -122,21 +107,16 @@ fn merged(graph: &mut Graph, live: &[NodeId], group: &[&Weighted]) -> FxHashMap<
             if it.op == NamedOp::LogSumExp && it.body() == weight.score && it.axis_set() == group[0].sum.axis_set())
     };
     term::write(graph, weight.score, |score| {
-        let factors = group
-            .iter()
-            .flat_map(|it| &it.steps)
-            .map(|step| step.1.map_or(score.like(1.0), |id| score.sibling(id)));
-        let nothing = group.iter().flat_map(|it| state_of(score.like(0.0), it));
-        let identity: Vec<Term> =
-            [score.identity(Op::Max), score.like(0.0)].into_iter().chain(nothing).collect();
-        let elements: Vec<Term> = [score, score.like(1.0)].into_iter().chain(factors).collect();
-        let state = term::reduce_tiles(&identity, &|tile| fold(tile, group), &elements, axes);
+        let values = group.iter().map(|it| score.sibling(it.value));
+        let elements: Vec<Term> = [score, score.like(1.0)].into_iter().chain(values).collect();
+        let mut identity = vec![score.like(0.0); elements.len()];
+        identity[0] = score.identity(Op::Max);
+        let state = term::reduce_tiles(&identity, &|tile| fold(tile, group.len()), &elements, axes);
 
-        let (greatest, total, mut rest) = (state[0], state[1], &state[2..]);
+        let (greatest, total) = (state[0], state[1]);
         // As written, an infinite maximum is subtracted from itself, which spoils every sum.
         let spoiled = |value| greatest.is_finite().select(value, f64::NAN);
-        for it in group {
-            let mean = rest.split_off(..it.steps.len()).expect("it has a state")[0];
+        for (it, &mean) in group.iter().zip(&state[2..]) {
             let sum = spoiled(if it.weight.is_normalised { mean } else { mean * total });
             new.insert(it.sum.id, it.sum.finish(if it.is_negated { -sum } else { sum }).id);
         }
@@ -154,27 +134,13 @@ fn merged(graph: &mut Graph, live: &[NodeId], group: &[&Weighted]) -> FxHashMap<
     new
 }
 
-/// The factors of a state that stands for several elements.
-fn state_of<'g>(mean: Term<'g>, of: &Weighted) -> impl Iterator<Item = Term<'g>> + use<'g> {
-    std::iter::once(mean).chain(std::iter::repeat_n(mean.like(1.0), of.steps.len() - 1))
-}
-
-fn fold<'g>(tile: &Tile<'g>, group: &[&Weighted]) -> Vec<Term<'g>> {
+fn fold<'g>(tile: &Tile<'g>, means: usize) -> Vec<Term<'g>> {
     let greatest = tile.total(Op::Max, |each| each[0]);
     // Scores that are all minus infinity then weigh nothing.
     let shift = greatest.maximum(-greatest.largest());
     let weight = |each: &[Term<'g>]| each[1] * (each[0] - shift).math(Function::Exp);
     let total = tile.total(Op::Add, weight);
-    let (reciprocal, mut state) = (total.like(1.0) / total.maximum(1.0), vec![greatest, total]);
-    for it in group {
-        let first = state.len();
-        let term = |each: &[Term<'g>]| {
-            it.steps
-                .iter()
-                .zip(&each[first..])
-                .fold(weight(each) * reciprocal, |term, (step, &by)| term.apply(step.0, &[by]))
-        };
-        state.extend(state_of(tile.total(Op::Add, term), it));
-    }
-    state
+    let reciprocal = total.like(1.0) / total.maximum(1.0);
+    let mean = |number: usize| tile.total(Op::Add, |each| weight(each) * reciprocal * each[2 + number]);
+    [greatest, total].into_iter().chain((0..means).map(mean)).collect()
 }

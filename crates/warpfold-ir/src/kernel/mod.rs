@@ -74,6 +74,8 @@ pub enum Expr {
     Paired(Op, DType, Value, Value),
     /// Of three `U32`s `low`, `high` and `bits`: the low word of `(high << 32 | low) >> (bits % 32)`.
     FunnelShift(Value, Value, Value),
+    /// Of three `U32`s: `a & b ^ c`, in one instruction even where two are constants.
+    AndXor(Value, Value, Value),
 }
 
 /// Which memory an address is in.
@@ -222,7 +224,7 @@ impl Expr {
             Expr::Apply(_, operands) | Expr::Pack(_, operands) => operands.clone(),
             Expr::Unpack(_, word, _) => Values::from_slice(&[*word]),
             Expr::Paired(_, _, a, b) => Values::from_slice(&[*a, *b]),
-            Expr::FunnelShift(low, high, bits) => Values::from_slice(&[*low, *high, *bits]),
+            Expr::FunnelShift(a, b, c) | Expr::AndXor(a, b, c) => Values::from_slice(&[*a, *b, *c]),
         }
     }
 
@@ -241,9 +243,9 @@ impl Expr {
                 let fits = (1..=4 / dtype.bytes() as usize).contains(&operands.len());
                 (dtype.is_packed() && all(dtype.widened()) && fits).then_some(Type::U32)
             }
-            Expr::Paired(Op::Min | Op::Max, DType::F16 | DType::BF16, ..) | Expr::FunnelShift(..) => {
-                all(Type::U32).then_some(Type::U32)
-            }
+            Expr::Paired(Op::Min | Op::Max, DType::F16 | DType::BF16, ..)
+            | Expr::FunnelShift(..)
+            | Expr::AndXor(..) => all(Type::U32).then_some(Type::U32),
             Expr::Paired(..) => None,
         }
     }

@@ -83,7 +83,7 @@ fn parameters(sketch: &mut Sketch, _: &Target) {
 
 fn packing(sketch: &mut Sketch, target: &Target) {
     let [a, b, c] = [(); 3].map(|()| sketch.unknown(Type::U32));
-    let mut exprs = vec![Expr::FunnelShift(a, b, c)];
+    let mut exprs = vec![Expr::FunnelShift(a, b, c), Expr::AndXor(a, b, c)];
     for dtype in packed_dtypes() {
         for element in 0..4 / dtype.bytes() {
             exprs.push(Expr::Unpack(dtype, a, element));

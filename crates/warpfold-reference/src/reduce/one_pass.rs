@@ -10,7 +10,7 @@ use crate::estimate::{Float, Format};
 use crate::evaluator::Context;
 use crate::tape::Tape;
 
-/// A weight lies under at most this many products and quotients, and a product has at most this many distances.
+/// A product that is taken in one pass has at most this many distances.
 const MOST_FACTORS: usize = 4;
 /// The roundings by which the centre of some elements may miss their mean.
 const CENTRE_ROUNDINGS: f64 = 64.0;
@@ -40,7 +40,7 @@ impl RowSum {
         let (format, mut underflow) = (Format::of(ty), 0.0);
         let extra = if is_shifted_exponential(graph, term) {
             rescalings(context, ty, count)
-        } else if may_merge && is_weighted(graph, term, MOST_FACTORS + 1) {
+        } else if may_merge && is_weighted(graph, term) {
             // A running mean is rescaled by a quotient of two such sums. A term that counts may have any weight at all.
             underflow = format.least() * (count as f64).powi(2);
             2.0 * rescalings(context, ty, count) - if sharp { 0.0 } else { 3.0 * format.least().ln() }
@@ -104,13 +104,14 @@ fn is_shifted_exponential(graph: &Graph, id: NodeId) -> bool {
     matches!(graph.node(operands[1]), Node::Reduced { .. })
 }
 
-fn is_weighted(graph: &Graph, id: NodeId, depth: usize) -> bool {
-    match graph.node(id) {
-        Node::Apply(Op::Mul | Op::Div | Op::Neg, operands) => {
-            depth > 0 && operands.iter().any(|&it| is_weighted(graph, it, depth - 1))
-        }
-        _ => is_shifted_exponential(graph, id),
-    }
+/// Whether a factor of it is such an exponential, or a quotient of one.
+fn is_weighted(graph: &Graph, term: NodeId) -> bool {
+    let under = |op: Op, id: NodeId| match graph.node(id) {
+        Node::Apply(found, operands) if *found == op => operands[0],
+        _ => id,
+    };
+    let Node::Apply(Op::Mul, factors) = graph.node(under(Op::Neg, term)) else { return false };
+    factors.iter().any(|&factor| is_shifted_exponential(graph, under(Op::Div, under(Op::Neg, factor))))
 }
 
 /// The factors of a term, if there are several and each takes from some value a result of a reduction along the same axes.
