@@ -52,19 +52,25 @@ impl Case {
             .map(|it| it.bytes - it.argument.bytes() as f64)
             .filter(|&it| it > 0.0)
             .sum();
-        let mut seen: Vec<NodeId> = Vec::new();
-        for (waited, nodes) in passes(graph) {
-            let again = loads(&nodes.iter().copied().filter(|id| seen.contains(id)).collect::<Vec<_>>());
-            if again.iter().map(|it| it.kept_bytes(graph, waited)).sum::<f64>() > L2_BYTES {
-                bytes += again.iter().map(|it| it.bytes).sum::<f64>();
+        let (levels, mut last_reads) = (levels(graph), HashMap::new());
+        for (level, roots) in passes(graph, &levels).into_iter().enumerate() {
+            let (needed, mut kept, mut again) = (graph.reachable(roots.iter().copied()), 0.0, 0.0);
+            let nodes = graph.reachable_through(roots, |id| graph.bound_axes(id).is_empty());
+            for load in loads(&nodes) {
+                let Some(before) = last_reads.insert(load.id, level) else { continue };
+                let waited =
+                    needed.iter().filter(|id| levels[id] > before).flat_map(|&id| graph.bound_axes(id));
+                (kept, again) =
+                    (kept + load.kept_bytes(graph, waited.copied().collect()), again + load.bytes);
             }
-            seen.extend(nodes);
+            bytes += if kept > L2_BYTES { again } else { 0.0 };
         }
         bytes
     }
 }
 
 struct Load<'a> {
+    id: NodeId,
     argument: &'a Argument,
     /// The axes of its dims, innermost in memory first.
     dims: Vec<AxisSet>,
@@ -83,7 +89,7 @@ impl<'a> Load<'a> {
         let alignment = f64::from(1 << (run_bytes as u64).trailing_zeros().min(5));
         let gathered = numel(graph, graph.axes_of(id)) / run as f64 * (run_bytes + SECTOR_BYTES - alignment);
         let bytes = if inside_out().any(is_data) && whole > L2_BYTES { gathered } else { whole };
-        Load { argument, dims: inside_out().map(|dim| graph.axes_of(indices[dim])).collect(), bytes }
+        Load { id, argument, dims: inside_out().map(|dim| graph.axes_of(indices[dim])).collect(), bytes }
     }
 
     /// What must be kept of it while reductions along some axes finish: all its elements along those, in whole sectors.
@@ -112,24 +118,24 @@ fn elements(graph: &Graph, id: NodeId) -> Vec<NodeId> {
     }
 }
 
-/// For each round of work in turn: the axes of the reductions that it waits for, and the nodes that it computes.
-fn passes(graph: &Graph) -> Vec<(AxisSet, Vec<NodeId>)> {
-    let is_reduced = |id: NodeId| !graph.bound_axes(id).is_empty();
-    let mut levels: HashMap<NodeId, usize> = HashMap::new();
-    let mut goals: Vec<(usize, Vec<NodeId>)> = Vec::new();
+/// For each node, the reductions that must finish one after another before it is known.
+fn levels(graph: &Graph) -> HashMap<NodeId, usize> {
+    let mut levels = HashMap::new();
     for id in graph.live_nodes() {
         let level = graph.operands(id).iter().map(|it| levels[it]).max().unwrap_or(0);
-        levels.insert(id, level + usize::from(is_reduced(id)));
-        goals.extend(is_reduced(id).then(|| (level, elements(graph, id))));
+        levels.insert(id, level + usize::from(!graph.bound_axes(id).is_empty()));
     }
-    goals.extend(graph.stores.iter().map(|store| (levels[&store.value], vec![store.value])));
-    let pass = |level: usize| {
-        let roots = goals.iter().filter(|it| it.0 == level).flat_map(|it| it.1.iter().copied());
-        let nodes = graph.reachable_through(roots, |id| !is_reduced(id));
-        let last = nodes.iter().filter(|&&id| levels[&id] == level);
-        (last.flat_map(|&id| graph.bound_axes(id)).copied().collect(), nodes)
-    };
-    (0..=levels.values().copied().max().unwrap_or(0)).map(pass).collect()
+    levels
+}
+
+/// For each level, what is reduced or stored as soon as that is reached.
+fn passes(graph: &Graph, levels: &HashMap<NodeId, usize>) -> Vec<Vec<NodeId>> {
+    let mut passes = vec![Vec::new(); levels.values().max().map_or(0, |last| last + 1)];
+    for (&id, level) in levels.iter().filter(|it| !graph.bound_axes(*it.0).is_empty()) {
+        passes[level - 1].extend(elements(graph, id));
+    }
+    graph.stores.iter().for_each(|store| passes[levels[&store.value]].push(store.value));
+    passes
 }
 
 /// The results that each pipe must give, with each node computed once, and a product free beside an addition.

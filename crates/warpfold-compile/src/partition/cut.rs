@@ -39,6 +39,13 @@ struct Division<'a> {
     later: Vec<NodeId>,
 }
 
+/// A reduction that a launch starts, with the axes that it leaves besides the parts, and where each component goes.
+struct Partial {
+    id: ReductionId,
+    deferred: AxisSet,
+    tensors: Vec<TensorId>,
+}
+
 impl Cut {
     /// The cut, and if its writes in place constrain it, one that writes to stand-ins and has them copied back.
     pub(super) fn all(work: &Work, setting: &Setting, selection: &Selection) -> Vec<Cut> {
@@ -61,7 +68,7 @@ impl Cut {
     /// The rest, once a schedule has said how many parts there are.
     pub fn rest(&self, parts: &Size) -> Work {
         let mut rest = self.rest.clone();
-        if let Some(axis) = rest.finishing {
+        if let Some(Split { parts: axis, .. }) = self.region.split {
             let symbol = Size::from(parts_symbol(&rest.graph));
             let dims = rest.graph.tensors.values_mut().flat_map(|tensor| &mut tensor.dims);
             dims.filter(|dim| dim.length == symbol).for_each(|dim| dim.length = parts.clone());
@@ -76,7 +83,7 @@ impl<'a> Division<'a> {
         let (graph, mut riders) = (&work.graph, selection.riders.clone());
         loop {
             let stores: Vec<Store> = selection.lead_store.into_iter().chain(riders.iter().copied()).collect();
-            let partial = selection.partial.iter().flat_map(|&id| graph.reduction(id).nodes());
+            let partial = selection.partial.iter().flat_map(|&(id, _)| graph.reduction(id).nodes());
             let nodes = graph.reachable(
                 stores.iter().map(|store| store.value).chain(partial).chain(selection.results.clone()),
             );
@@ -134,7 +141,7 @@ impl<'a> Division<'a> {
         let left = graph.stores.iter().filter(|store| !self.stores.contains(store));
         let mut pending: std::collections::BTreeSet<NodeId> = left.map(|store| store.value).collect();
         while let Some(id) = pending.pop_last() {
-            match graph.reduction_of(id).filter(|it| self.selection.partial.contains(it)) {
+            match graph.reduction_of(id).filter(|&id| self.selection.partial.iter().any(|it| it.0 == id)) {
                 _ if self.reread.iter().any(|store| store.value == id) => continue,
                 _ if is_handed(id) => {
                     self.handed.push(id);
@@ -173,20 +180,19 @@ impl<'a> Division<'a> {
             .parts_axes
             .filter(|_| !self.selection.partial.is_empty())
             .map(|[parts, _]| Split { parts, folded: self.selection.split });
-        let mut partials: Vec<(ReductionId, Vec<TensorId>)> = Vec::new();
+        let mut partials: Vec<Partial> = Vec::new();
         if let Some(Split { parts, folded }) = split {
             tables.axes[parts].length = parts_symbol(from).into();
-            for &id in &self.selection.partial {
-                let mut axes = arranged(from.kept_axes(id) | self.selection.deferred);
+            for &(id, deferred) in &self.selection.partial {
+                let mut axes = arranged(from.kept_axes(id) | deferred);
                 axes.insert(
                     if order.first().is_none_or(|&axis| folded.contains(axis)) { axes.len() } else { 0 },
                     parts,
                 );
                 let components = from.reduction(id).elements.iter();
-                partials.push((
-                    id,
-                    components.map(|&it| tables.add_scratch(from.type_of(it).dtype(), &axes)).collect(),
-                ));
+                let tensors =
+                    components.map(|&it| tables.add_scratch(from.type_of(it).dtype(), &axes)).collect();
+                partials.push(Partial { id, deferred, tensors });
             }
         }
 
@@ -221,17 +227,17 @@ impl<'a> Division<'a> {
         mut graph: Graph,
         split: Option<Split>,
         handed: &[Store],
-        partials: &[(ReductionId, Vec<TensorId>)],
+        partials: &[Partial],
     ) -> Region {
         let (from, mut known) = (&self.work.graph, FxHashMap::default());
         let stores = || self.stores.iter().chain(handed);
-        let of_partials = partials.iter().flat_map(|(id, _)| from.reduction(*id).nodes());
+        let of_partials = partials.iter().flat_map(|it| from.reduction(it.id).nodes());
         graph.import(from, stores().map(|store| store.value).chain(of_partials), &mut known);
         graph.stores = stores().map(|store| Store { value: known[&store.value], ..*store }).collect();
         let mut unfinished = Vec::new();
-        for (id, tensors) in partials {
+        for Partial { id, deferred, tensors } in partials {
             let mut partial = from.reduction(*id).map_nodes(|node| known[&node]);
-            partial.axes.retain(|&axis| !self.selection.deferred.contains(axis));
+            partial.axes.retain(|&axis| !deferred.contains(axis));
             let values = graph.reduce(partial);
             unfinished.extend(graph.reduction_of(values[0]));
             graph.stores.extend(tensors.iter().zip(values).map(|(&tensor, value)| Store { tensor, value }));
@@ -269,17 +275,16 @@ impl<'a> Division<'a> {
         &self,
         region: &Region,
         handed: &[Store],
-        partials: &[(ReductionId, Vec<TensorId>)],
+        partials: &[Partial],
         copies: &[(TensorId, TensorId)],
     ) -> Work {
         let (work, from, mut graph) = (self.work, &self.work.graph, region.graph.without_nodes());
         let mut known: FxHashMap<NodeId, NodeId> =
             handed.iter().chain(&self.reread).map(|store| (store.value, graph.read(store.tensor))).collect();
-        for (id, tensors) in partials {
+        for Partial { id, deferred, tensors } in partials {
             let Reduction { monoid, .. } = from.reduction(*id);
             graph.import(from, monoid.nodes(), &mut known);
-            let axes =
-                region.split.iter().map(|split| split.parts).chain(self.selection.deferred.iter()).collect();
+            let axes = region.split.iter().map(|split| split.parts).chain(deferred.iter()).collect();
             let finishing = Reduction { axes, elements: Vec::new(), monoid: monoid.clone() }
                 .map_nodes(|node| known[&node]);
             let elements = tensors.iter().map(|&tensor| graph.read(tensor)).collect();
@@ -307,9 +312,11 @@ impl<'a> Division<'a> {
         warm.extend(work.warm.iter().filter(|_| work.finishing.is_some()));
         warm.sort();
         warm.dedup();
+        let is_unfinished =
+            |parts: &AxisId| graph.live_nodes().into_iter().any(|id| graph.bound_axes(id).contains(parts));
         Work {
+            finishing: region.split.map(|split| split.parts).or(work.finishing.filter(is_unfinished)),
             graph,
-            finishing: region.split.map(|split| split.parts),
             parts_axes: work
                 .parts_axes
                 .map(|[next, after]| if region.split.is_some() { [after, next] } else { [next, after] }),

@@ -27,6 +27,8 @@ pub(super) enum Reach {
     Nested,
     /// Also those along a kept axis, as a norm's rows are along the kept axis of its weight's gradient.
     Crossing,
+    /// As crossing, and a split also starts every reduction that has its axes among others.
+    Wide,
 }
 
 /// The work that every cut does.
@@ -133,6 +135,8 @@ impl Frames {
         let is_near = |&id: &NodeId| dependent.contains(&id) || graph.domain_of(id) == own.axes();
         let near: Vec<NodeId> = live.iter().copied().filter(is_near).collect();
         let of_reductions = reductions_among(graph, &near).into_iter().map(|id| Frame::of(graph, id));
+        let others: Vec<Frame> =
+            of_reductions.clone().filter(|&it| it != own && it.axes() == own.axes()).collect();
         let consumers = graph.stores.iter().filter(|store| dependent.contains(&store.value));
         let of_stores = consumers.map(|store| Frame::of_store(graph, store));
         let mut frames = vec![own];
@@ -143,19 +147,23 @@ impl Frames {
                 .extend(Some(frame).filter(|frame| frames.len() <= OTHER_FRAMES && !frames.contains(frame)));
         }
 
-        let mut all = Vec::new();
+        // The count of parts follows the batch.
+        let (mut all, can_split) =
+            (Vec::new(), work.parts_axes.is_some() && !setting.options.batch_invariant);
         for frame in frames {
             let split = Frame { is_split: true, ..frame };
-            let can_split = work.parts_axes.is_some()
-                && !frame.folded.is_empty()
-                && !(frame == own && work.finishes(lead));
             all.extend([(frame, Reach::Nested), (frame, Reach::Crossing)]);
-            // The count of parts follows the batch.
-            if can_split && !setting.options.batch_invariant {
+            if can_split && !frame.folded.is_empty() && !(frame == own && work.finishes(lead)) {
                 all.extend([(split, Reach::Nested), (split, Reach::Crossing)]);
+                all.push((split, Reach::Wide));
                 let across = Frame::across_runs(graph, setting, lead).filter(|_| frame == own);
                 all.extend(across.map(|frame| (frame, Reach::None)));
             }
+        }
+        let mut shared: Vec<AxisSet> = others.iter().map(|it| it.folded & own.folded).collect();
+        shared.retain(|&folded| !folded.is_empty() && can_split && !work.finishes(lead));
+        for folded in shared.into_iter().take(OTHER_FRAMES) {
+            all.push((Frame { kept: own.axes() - folded, folded, is_split: true, ..own }, Reach::Wide));
         }
         all.push((own, Reach::None));
         Frames { lead: Lead::Reduction(lead), all }

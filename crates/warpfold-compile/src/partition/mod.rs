@@ -26,7 +26,7 @@ use crate::region::Setting;
 #[derive(Clone)]
 pub(crate) struct Work {
     pub graph: Graph,
-    /// The axis of the parts that the last launch left. The next must finish them.
+    /// The axis of the parts that a split has left. The next launches must finish them.
     finishing: Option<AxisId>,
     /// The axis that the next split's parts lie along, and the one after that.
     parts_axes: Option<[AxisId; 2]>,

@@ -17,9 +17,8 @@ const MAX_OWN_ELEMENTS: i64 = 64;
 pub(super) struct Selection {
     /// The axes that its partial reductions are split along.
     pub split: AxisSet,
-    /// The others that they are reduced along, by the next launch.
-    pub deferred: AxisSet,
-    pub partial: Vec<ReductionId>,
+    /// Each with the other axes that it is reduced along by a later launch.
+    pub partial: Vec<(ReductionId, AxisSet)>,
     /// The results that it must compute, whether or not a store of its own needs them.
     pub results: Vec<NodeId>,
     /// Those that it must make, and those that it may.
@@ -44,6 +43,10 @@ impl Selection {
         let in_order =
             |id: ReductionId| Some(graph.reduction(id)).filter(|it| !it.monoid.commutes).map(|it| &it.axes);
         let mut order = if let Lead::Reduction(lead) = lead { in_order(lead) } else { None };
+        let lead_frame = if let Lead::Reduction(lead) = lead { Some(Frame::of(graph, lead)) } else { None };
+        // A block takes these whole, since the lead finishes along them.
+        let pinned =
+            lead_frame.map(|it| it.folded).filter(|it| !it.includes(frame.folded)).unwrap_or_default();
         for &id in live.iter().filter(|&&id| !work.is_early_read(id)) {
             let deepest =
                 graph.operands(id).iter().try_fold(0, |depth, it| Some(depth.max(*depths.get(it)?)));
@@ -66,9 +69,15 @@ impl Selection {
                 && !work.finishes(reduction)
             {
                 let suits = reach != Reach::None && is_nonempty(frame.kept - inner.kept);
-                partial.extend(
-                    Some(reduction).filter(|it| (suits || inner == frame.served()) && !partial.contains(it)),
-                );
+                partial.extend((suits || inner == frame.served()).then_some((reduction, frame.deferred)));
+            } else if reach == Reach::Wide
+                && inner.folded.includes(frame.folded)
+                && (frame.axes() | pinned).includes(inner.axes())
+                && inner.axes().includes(frame.kept)
+                && graph.reduction(reduction).monoid.commutes
+                && !work.finishes(reduction)
+            {
+                partial.push((reduction, inner.folded - frame.folded - pinned));
             } else if inner == frame {
                 depths.insert(id, depth);
             } else if can_nest(frame, inner, reach) {
@@ -77,23 +86,26 @@ impl Selection {
             }
         }
 
-        let lead_frame = if let Lead::Reduction(lead) = lead { Some(Frame::of(graph, lead)) } else { None };
+        partial.sort_by_key(|it: &(ReductionId, AxisSet)| it.0);
+        partial.dedup();
+        let started = || partial.iter().map(|it| it.0);
         let is_wanted = |id: ReductionId| {
             work.finishes(id) || [Some(frame), lead_frame].contains(&Some(Frame::of(graph, id)))
         };
         let is_result =
             |id: &NodeId| depths.contains_key(id) && graph.reduction_of(*id).is_some_and(is_wanted);
         let results: Vec<NodeId> = live.iter().copied().filter(is_result).collect();
-        let done = [reductions_among(graph, &results), partial.clone()].concat();
-        let is_due =
-            |&id: &ReductionId| work.finishes(id) || matches!(lead, Lead::Reduction(lead) if lead == id);
+        let done = [reductions_among(graph, &results), started().collect()].concat();
+        // A new split's parts may only follow the last of the old.
+        let is_due = |&id: &ReductionId| {
+            (frame.is_split && work.finishes(id)) || matches!(lead, Lead::Reduction(lead) if lead == id)
+        };
         if !reductions_among(graph, live).into_iter().filter(is_due).all(|id| done.contains(&id)) {
             return None;
         }
 
-        let inside = graph.reachable(
-            results.iter().copied().chain(partial.iter().flat_map(|&id| graph.reduction(id).nodes())),
-        );
+        let inside = graph
+            .reachable(results.iter().copied().chain(started().flat_map(|id| graph.reduction(id).nodes())));
         let inside: FxHashSet<ReductionId> = reductions_among(graph, &inside).into_iter().collect();
         let lead_store = if let Lead::Store(store) = lead { Some(store) } else { None };
         let rides = |store: &&Store| {
@@ -125,12 +137,12 @@ impl Selection {
                 lead_store.is_some()
                     || riders.iter().any(|store| graph.tensors[store.tensor].axes() == frame.kept)
             }
+            false if reach == Reach::Wide => partial.len() > 1,
             false => done.iter().any(|&id| Frame::of(graph, id) == frame.served()),
         };
         let split = if frame.is_split { frame.folded } else { AxisSet::EMPTY };
         (has_own_work && frame.is_split != partial.is_empty()).then_some(Selection {
             split,
-            deferred: frame.deferred,
             partial,
             results,
             lead_store,
@@ -145,7 +157,7 @@ fn can_nest(frame: Frame, inner: Frame, reach: Reach) -> bool {
     match reach {
         Reach::None => false,
         Reach::Nested => leaves_split && !inner.folded.intersects(frame.kept),
-        Reach::Crossing => leaves_split && !frame.folded.is_empty(),
+        Reach::Crossing | Reach::Wide => leaves_split && !frame.folded.is_empty(),
     }
 }
 

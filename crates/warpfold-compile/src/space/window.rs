@@ -147,14 +147,12 @@ pub(super) fn windows(problem: &Problem, mapping: &Mapping) -> SmallVec<[Window;
         {
             let (sites, width) = (&mapping.nest.sites[number], mapping.widths[number]);
             let outer_loop = sites[0].map(|site| site.dim);
-            let trip = outer_loop.filter(|_| staging.buffers > 0);
+            let trip = outer_loop.filter(|&dim| staging.buffers > 0 && access.dims.contains(dim));
             let suits_trips = match trip {
                 Some(dim) => {
                     let is_plain =
                         !problem.dims[dim].is_ordered && problem.fixed.iter().all(|it| it.dim != dim);
-                    is_plain
-                        && access.dims.contains(dim)
-                        && sites.iter().all(|site| site.map(|it| it.dim) == trip)
+                    is_plain && sites.iter().all(|site| site.map(|it| it.dim) == trip)
                 }
                 None => true,
             };
@@ -171,8 +169,8 @@ pub(super) fn windows(problem: &Problem, mapping: &Mapping) -> SmallVec<[Window;
                     is_aligned && !is_store && peel.shifting.iter().all(|dim| schedule.tiles[dim].lanes == 1)
                 });
             // A share that is swept once in full vectors gains nothing from being copied first.
-            let gains =
-                trip.is_some() || outer_loop.is_none() || sites.len() > 1 || width.elements < access.widest();
+            let is_swept_once = sites.len() == 1 && outer_loop.is_some_and(|dim| access.dims.contains(dim));
+            let gains = trip.is_some() || !is_swept_once || width.elements < access.widest();
             if suits_trips && suits_resident && suits_peel && gains {
                 let window = Window::of(problem, mapping, number, trip);
                 let is_free = |&load: &usize| {
