@@ -65,17 +65,16 @@ impl<'a> View<'a> {
     pub fn get(&self, dtype: DType, position: u64) -> Scalar {
         let index = unravel(position, &self.shape);
         let offset: i64 = index.iter().zip(&self.strides).map(|(index, stride)| index * stride).sum();
-        self.at(dtype, self.origin + offset)
+        Scalar::decode(dtype, self.bits_at(dtype, self.origin + offset))
     }
 
     /// The element that lies `offset` elements into `bytes`.
     #[inline]
-    pub(crate) fn at(&self, dtype: DType, offset: i64) -> Scalar {
-        let stored = match self.bytes[offset as usize * dtype.bytes() as usize..] {
+    pub(crate) fn bits_at(&self, dtype: DType, offset: i64) -> u64 {
+        match self.bytes[offset as usize * dtype.bytes() as usize..] {
             [a, b, c, d, e, f, g, h, ..] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
             ref tail => tail.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-        };
-        Scalar::decode(dtype, stored)
+        }
     }
 
     fn fits(&self, dtype: DType) -> bool {

@@ -10,6 +10,7 @@ use warpfold_ir::scalar::Op;
 use crate::call::{Call, CallError, checked_length};
 use crate::estimate::{Estimate, Operation};
 use crate::freedom;
+use crate::memo::Memo;
 use crate::named::{self, Family, Spread};
 use crate::reduce::MonoidReducer;
 use crate::tape::{Demand, Points, Tape};
@@ -27,9 +28,6 @@ pub enum Outcome {
     State(Box<[Estimate]>),
     Spread(Box<Spread>),
 }
-
-/// Each finished row, by its row-major position within the kept axes.
-pub type Memo = FxHashMap<(Source, u64), Outcome>;
 
 /// Takes the elements of one row after another.
 pub trait Reducer {
@@ -225,7 +223,7 @@ impl Job {
         let (count, passes) = (self.count, u128::from(self.reducer.passes()));
         for &row in self.rows.iter().filter(|_| count == 0) {
             let outcome = (0..passes).find_map(|_| self.reducer.end_pass());
-            memo.extend(outcome.map(|outcome| ((self.source, row), outcome)));
+            outcome.into_iter().for_each(|outcome| memo.insert(self.source, row, outcome));
         }
 
         let (kept, reduced) = (context.kept_axes(self.source), context.row_of(self.source).0);
@@ -251,7 +249,7 @@ impl Job {
             for (row, lanes, ends_pass) in runs.drain(..) {
                 self.reducer.push(&self.elements, lanes);
                 let outcome = ends_pass.then(|| self.reducer.end_pass()).flatten();
-                memo.extend(outcome.map(|outcome| ((self.source, row), outcome)));
+                outcome.into_iter().for_each(|outcome| memo.insert(self.source, row, outcome));
             }
             rows.clear();
             columns.clear();

@@ -10,6 +10,7 @@ mod estimate;
 mod evaluator;
 mod expected;
 mod freedom;
+mod memo;
 mod named;
 mod reduce;
 mod reference;

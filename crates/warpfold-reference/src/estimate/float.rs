@@ -161,14 +161,30 @@ impl Float {
         found.into_iter().take(count + usize::from(self.nan))
     }
 
-    /// The range of an op that is monotone between landmarks.
+    /// Whether its ends are its only landmarks.
     #[inline]
+    fn keeps_its_sign(&self) -> bool {
+        !self.nan && self.low.is_sign_negative() == self.high.is_sign_negative()
+    }
+
+    /// The range of an op that is monotone between landmarks.
+    #[inline(always)]
     fn zip(&self, other: &Float, op: impl Fn(f64, f64) -> f64) -> Float {
         let value = op(self.value, other.value);
         if self.is_exact() && other.is_exact() {
             return Float { value, ..Float::exact(op(self.low, other.low)) };
         }
         let mut result = Float::empty(value);
+        if self.keeps_its_sign() && other.keeps_its_sign() {
+            let corners = [
+                [self.low, other.low],
+                [self.low, other.high],
+                [self.high, other.low],
+                [self.high, other.high],
+            ];
+            corners.into_iter().for_each(|[a, b]| result.include(op(a, b)));
+            return result;
+        }
         for a in self.landmarks() {
             other.landmarks().for_each(|b| result.include(op(a, b)));
         }

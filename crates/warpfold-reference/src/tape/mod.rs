@@ -6,8 +6,10 @@ use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{AxisId, NodeId, TensorId};
 use warpfold_ir::scalar::{Scalar, Type};
 
+use crate::call::View;
 use crate::estimate::{Estimate, Int, Operation};
-use crate::evaluator::{Context, Memo, Source};
+use crate::evaluator::{Context, Source};
+use crate::memo::Memo;
 use crate::named::Reading;
 
 /// The most points in a chunk: enough to pay for dispatch, and few enough to stay in cache.
@@ -101,7 +103,7 @@ impl Row {
     fn require(&self, memo: &Memo, positions: &Column<Option<u64>>) -> Result<(), Demand> {
         let mut missing: Vec<u64> = positions.0.iter().flatten().copied().collect();
         missing.dedup();
-        missing.retain(|&at| !memo.contains_key(&(self.0, at)));
+        missing.retain(|&at| memo.get(self.0, at).is_none());
         missing.sort_unstable();
         missing.dedup();
         if missing.is_empty() { Ok(()) } else { Err(Demand { source: self.0, positions: missing }) }
@@ -181,7 +183,7 @@ impl Tape {
                     out.extend((0..lanes).map(|lane| {
                         let operand = |position: usize| earlier[free[position]].lane(lane);
                         let found =
-                            positions.lane(lane).and_then(|at| reading.of(&memo[&(row.0, at)], operand));
+                            positions.lane(lane).and_then(|at| reading.of(memo.get(row.0, at)?, operand));
                         found.unwrap_or_else(|| Estimate::exact(Scalar::int(*ty, 0)).undetermined(*ty))
                     }));
                 }
@@ -207,6 +209,11 @@ fn load(
     let dtype = context.graph.tensors[tensor].dtype;
     let view = context.call.tensors[tensor.index()].as_ref().expect("the call was checked");
     let lanes = subscripts.iter().map(|subscript| subscript.lanes(points, columns)).max().unwrap_or(1);
+    if let Some(offsets) = plain_offsets(view, subscripts, points, lanes) {
+        // With nothing else in its loop, many misses of the cache are under way at once.
+        let stored: Vec<u64> = offsets.into_iter().map(|offset| view.bits_at(dtype, offset)).collect();
+        return out.extend(stored.into_iter().map(|bits| Estimate::exact(Scalar::decode(dtype, bits))));
+    }
     out.extend((0..lanes).map(|lane| {
         let index = |dim: usize| match subscripts[dim] {
             Subscript::Axis(axis) => *points.0[axis.index()].lane(lane) as i64,
@@ -217,7 +224,9 @@ fn load(
                 let index = index(dim);
                 (0..view.shape[dim]).contains(&index).then(|| offset + index * view.strides[dim])
             });
-            Estimate::exact(offset.map_or(Scalar::decode(dtype, 0), |offset| view.at(dtype, offset)))
+            Estimate::exact(offset.map_or(Scalar::decode(dtype, 0), |offset| {
+                Scalar::decode(dtype, view.bits_at(dtype, offset))
+            }))
         };
         let mut inexact = subscripts.iter().enumerate().filter_map(|(dim, subscript)| match *subscript {
             Subscript::Step(step) => {
@@ -236,4 +245,19 @@ fn load(
             _ => element(&index).undetermined(dtype.widened()),
         }
     }));
+}
+
+/// The offset at each lane, if each subscript is an axis and within its dim.
+fn plain_offsets(view: &View, subscripts: &[Subscript], points: &Points, lanes: usize) -> Option<Vec<i64>> {
+    let mut offsets = vec![view.origin; lanes];
+    for ((subscript, &stride), &length) in subscripts.iter().zip(&view.strides).zip(&view.shape) {
+        let Subscript::Axis(axis) = subscript else { return None };
+        let along = &points.0[axis.index()];
+        along.0.iter().all(|&at| at < length as u64).then_some(())?;
+        offsets
+            .iter_mut()
+            .enumerate()
+            .for_each(|(lane, offset)| *offset += *along.lane(lane) as i64 * stride);
+    }
+    Some(offsets)
 }
