@@ -52,6 +52,7 @@ pub(crate) const ALL: &[(&str, Definition)] = &[
     ("gated_rms_norm_small", |k| gated_rms_norm_of(k, 16)),
     ("moe_combine_small", |k| moe_combine_of(k, 32)),
     ("attention_merge_small", |k| attention_merge_of(k, 4, 32)),
+    ("gaussian_sum_f64", gaussian_sum_f64),
 ];
 
 fn silu(x: Val) -> Val {

@@ -74,3 +74,9 @@ pub(super) fn cg_update_f64(k: &Sheet) {
     k.output("r_out", F64, [n], r);
     k.output("rr", F64, [], r.square().sum(n));
 }
+
+pub(super) fn gaussian_sum_f64(k: &Sheet) {
+    let (i, j, d) = (k.lead("i", 100_000, 20), k.lead("j", 25_000, 70), k.axis("d", 3, 3));
+    let squares = (k.input("x", F64, [i, d]) - k.input("y", F64, [j, d])).square().sum(d);
+    k.output("sum", F64, [i], ((squares * -2.0).exp() * k.input("weight", F64, [j])).sum(j));
+}

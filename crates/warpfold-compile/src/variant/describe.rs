@@ -109,7 +109,14 @@ impl Variants {
             guards.add_factor(factor, class);
         }
         let numels = || self.domains.iter().flat_map(|domain| [&domain.reduced, &domain.kept]);
-        let aims = Place::ALL.map(|place| self.aims(graph, &guards.facts, key, place));
+        let aims = Place::ALL.map(|place| {
+            let mut aims = self.aims(graph, &guards.facts, key, place);
+            // Some numel is huge. The one of the most lengths asks the least of each.
+            let widest =
+                aims.iter_mut().filter(|it| it.is_open && key.huge).max_by_key(|it| it.numel.symbols().len());
+            widest.into_iter().for_each(|it| it.size = it.size.max(2 * NARROW_NUMEL));
+            aims
+        });
         if !key.buckets.is_empty() {
             for length in &self.unknown_lengths {
                 guards.add(Condition::AtLeast(length.clone(), 1));
@@ -283,7 +290,6 @@ fn aim(facts: &Facts, key: &VariantKey, numel: &Size, place: Place) -> i64 {
         }
         (Some(max), _) => max as i64,
         (None, _) if key.buckets.is_empty() => typical::UNBOUNDED,
-        (None, _) if key.huge => 2 * NARROW_NUMEL,
         (None, Place::Typical | Place::Far) => 2 * (least - 1).max(1),
         (None, Place::Low) => 32 * least,
         (None, Place::Middle) => 8 * least,
