@@ -25,5 +25,6 @@ mod plans;
 mod relays;
 mod rows;
 mod sanitize;
+mod scans;
 mod strides;
 mod suite;

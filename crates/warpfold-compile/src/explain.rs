@@ -52,8 +52,8 @@ impl Decision {
                 let others = problem.folds.iter().fold(Dims::NONE, |all, it| all | it.1.folded) - fold.folded;
                 let others =
                     if others.is_empty() { String::new() } else { format!(", and also {}", show(others)) };
-                lines
-                    .push(format!("reduces {reduced} for each of {kept}{others}; reduction numel = {numel}"));
+                let verb = graph.reduction(id).prefix.map_or("reduces", |_| "scans");
+                lines.push(format!("{verb} {reduced} for each of {kept}{others}; reduction numel = {numel}"));
                 lines.push(match row.persistent_rblock() {
                     Some(rblock) => format!("proved: {numel} <= {rblock}, so persistent is legal"),
                     None => {
@@ -116,8 +116,9 @@ fn details(problem: &Problem, mapping: &Mapping, show: &dyn Fn(Dims) -> String) 
             }
             Cover::Resident(blocks) => Some(format!("{blocks} blocks an SM take turns along {axes}")),
             Cover::Grid if tile.overlap > 0 => Some(format!("tiles overlap along {axes}")),
+            Cover::Grid if it.is_scanned() => Some(format!("{axes} scanned by a chain of blocks")),
             Cover::Grid if it.is_split => Some(format!("{axes} split over blocks")),
-            Cover::Whole if it.is_folded && !problem.is_persistent(schedule) => {
+            Cover::Whole if (it.is_folded || it.is_scanned()) && !problem.is_persistent(schedule) => {
                 Some(format!("{axes} held in registers"))
             }
             Cover::Loop if tile.relay > 0 => Some(format!("{axes} relayed between blocks through L2")),

@@ -54,8 +54,7 @@ fn reduce<'g>(monoid: [&[Term<'g>]; 3], elements: &[Term<'g>], axes: &[AxisId]) 
     let ids = |terms: &[Term]| terms.iter().map(|term| term.id).collect();
     let ([identity, combine, fold], any) = (monoid.map(ids), elements[0]);
     let monoid = Monoid { identity, combine, commutes: true, fold: Some(fold) };
-    let state =
-        any.graph.borrow_mut().reduce(Reduction { axes: axes.into(), elements: ids(elements), monoid });
+    let state = any.graph.borrow_mut().reduce(Reduction::total(axes.into(), ids(elements), monoid));
     state.into_iter().map(|id| any.sibling(id)).collect()
 }
 

@@ -13,6 +13,7 @@ use crate::freedom;
 use crate::memo::Memo;
 use crate::named::{self, Family, Spread};
 use crate::reduce::MonoidReducer;
+use crate::scan::{ScanJob, Stretches};
 use crate::tape::{Demand, Points, Tape};
 
 /// Something that is worked out once for each row.
@@ -128,7 +129,7 @@ pub struct Evaluator<'a> {
     pub context: Context<'a>,
     memo: Memo,
     /// Jobs with nothing left to do, kept for their tapes.
-    idle: FxHashMap<Source, Job>,
+    idle: FxHashMap<Source, Box<dyn Work>>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -170,23 +171,32 @@ impl<'a> Evaluator<'a> {
     /// Runs a tape, after whatever reductions it needs.
     pub fn run(&mut self, tape: &mut Tape, points: &Points) {
         while let Err(demand) = tape.run(&self.context, &self.memo, points) {
-            let mut stack = vec![self.job(demand)];
-            while let Some(mut job) = stack.pop() {
-                match job.advance(&self.context, &mut self.memo) {
-                    Ok(()) => drop(self.idle.insert(job.source, job)),
-                    Err(inner) => stack.extend([job, self.job(inner)]),
+            let mut stack = vec![(self.job(demand.source), demand)];
+            while let Some((mut job, mut demand)) = stack.pop() {
+                match job.advance(&self.context, &mut self.memo, &mut demand.positions) {
+                    Ok(()) => drop(self.idle.insert(demand.source, job)),
+                    Err(inner) => stack.extend([(job, demand), (self.job(inner.source), inner)]),
                 }
             }
         }
     }
 
-    fn job(&mut self, Demand { source, positions }: Demand) -> Job {
-        let job = self.idle.remove(&source).unwrap_or_else(|| Job::new(&self.context, source));
-        Job { rows: positions, done: 0, ..job }
+    fn job(&mut self, source: Source) -> Box<dyn Work> {
+        self.idle.remove(&source).unwrap_or_else(|| match source {
+            Source::Reduction(id) if let Some(stretches) = Stretches::of(&self.context, id) => {
+                Box::new(ScanJob::new(&self.context, id, stretches))
+            }
+            _ => Box::new(Job::new(&self.context, source)),
+        })
     }
 }
 
-/// One source at some kept positions. It can stop between chunks, and go on later.
+/// Works out rows of one source. It can stop between chunks for what it needs, and go on later with the same rows.
+pub trait Work {
+    fn advance(&mut self, context: &Context, memo: &mut Memo, rows: &mut Vec<u64>) -> Result<(), Demand>;
+}
+
+/// Gives a reducer the elements of some rows, several short ones to a chunk.
 struct Job {
     source: Source,
     /// The elements of a row.
@@ -194,7 +204,6 @@ struct Job {
     elements: Tape,
     constants: Tape,
     reducer: Box<dyn Reducer>,
-    rows: Vec<u64>,
     /// How many elements, of all the rows and passes together, have been given to the reducer.
     done: u128,
 }
@@ -213,30 +222,30 @@ impl Job {
             Tape::new(context, &[elements, reducer.further_elements()].concat()),
             Tape::new(context, reducer.constants()),
         );
-        Job { source, count, elements, constants, reducer, rows: Vec::new(), done: 0 }
+        Job { source, count, elements, constants, reducer, done: 0 }
     }
+}
 
-    fn advance(&mut self, context: &Context, memo: &mut Memo) -> Result<(), Demand> {
+impl Work for Job {
+    fn advance(&mut self, context: &Context, memo: &mut Memo, wanted: &mut Vec<u64>) -> Result<(), Demand> {
         let mut points = Points::new(context);
         self.constants.run(context, memo, &points)?;
         self.reducer.bind(&|constant| *self.constants.root(constant).lane(0));
         let (count, passes) = (self.count, u128::from(self.reducer.passes()));
-        for &row in self.rows.iter().filter(|_| count == 0) {
+        for &row in wanted.iter().filter(|_| count == 0) {
             let outcome = (0..passes).find_map(|_| self.reducer.end_pass());
             outcome.into_iter().for_each(|outcome| memo.insert(self.source, row, outcome));
         }
 
         let (kept, reduced) = (context.kept_axes(self.source), context.row_of(self.source).0);
-        let total = self.rows.len() as u128 * passes * u128::from(count);
+        let total = wanted.len() as u128 * passes * u128::from(count);
         let (mut rows, mut columns, mut runs) = (Vec::new(), Vec::new(), Vec::new());
         while self.done < total {
             let end = total.min(self.done + self.elements.chunk_size() as u128);
             let mut next = self.done;
             while next < end {
-                let (row, first) = (
-                    self.rows[(next / u128::from(count) / passes) as usize],
-                    (next % u128::from(count)) as u64,
-                );
+                let (row, first) =
+                    (wanted[(next / u128::from(count) / passes) as usize], (next % u128::from(count)) as u64);
                 let length = (count - first).min((end - next) as u64);
                 runs.push((row, columns.len()..columns.len() + length as usize, first + length == count));
                 columns.extend(first..first + length);
@@ -255,6 +264,7 @@ impl Job {
             columns.clear();
             self.done = end;
         }
+        self.done = 0;
         Ok(())
     }
 }

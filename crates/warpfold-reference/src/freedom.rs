@@ -22,7 +22,7 @@ pub fn lone_terms(graph: &Graph, live: &[NodeId]) -> FxHashSet<NodeId> {
         for (position, operand) in graph.operands(id).into_iter().enumerate() {
             let this = match graph.node(id) {
                 Node::Apply(Op::Add | Op::Sub | Op::Neg, _) => Use::AddedBy(id, position),
-                Node::Reduced { .. } => reduced,
+                Node::Reduced { .. } if graph.total_of(id).is_some() => reduced,
                 Node::Named(named) if named.op == NamedOp::Mean => reduced,
                 _ => Use::Other,
             };

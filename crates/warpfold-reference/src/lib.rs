@@ -14,6 +14,7 @@ mod memo;
 mod named;
 mod reduce;
 mod reference;
+mod scan;
 mod tape;
 
 pub use call::{Call, CallError, View};

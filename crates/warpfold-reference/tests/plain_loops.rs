@@ -36,7 +36,7 @@ impl Sketch {
             [Side::Left, Side::Right].map(|side| self.graph.add(Node::State { side, component: 0, ty }));
         let (identity, combine) = (self.graph.constant(op.identity(ty)), self.graph.apply(op, &sides));
         let monoid = Monoid { identity: vec![identity], combine: vec![combine], commutes: true, fold: None };
-        self.graph.reduce(Reduction { axes: vec![self.axes[axis]], elements: vec![element], monoid })[0]
+        self.graph.reduce(Reduction::total(vec![self.axes[axis]], vec![element], monoid))[0]
     }
 
     fn evaluate(mut self, value: NodeId, x: View) -> Result<Vec<Expected>, CallError> {

@@ -18,6 +18,11 @@ enum Op {
     LogSumExp,
     Softmax,
     LogSoftmax,
+    CumSum,
+    CumProd,
+    CumMax,
+    CumMin,
+    LogCumSumExp,
     RmsNorm { weight: DType },
     LayerNorm { weight: DType, bias: DType },
     CrossEntropy { labels: DType },
@@ -93,6 +98,31 @@ impl View<'_> {
     /// [`ops::log_softmax`] along a dimension.
     pub fn log_softmax(&self, dim: usize) -> Result<Tensor, Error> {
         self.unary(Op::LogSoftmax, dim)
+    }
+
+    /// The running sum along a dimension. Floats keep their dtype, and integers give 64 bits.
+    pub fn cumsum(&self, dim: usize) -> Result<Tensor, Error> {
+        self.unary(Op::CumSum, dim)
+    }
+
+    /// The running product along a dimension, likewise.
+    pub fn cumprod(&self, dim: usize) -> Result<Tensor, Error> {
+        self.unary(Op::CumProd, dim)
+    }
+
+    /// The greatest element so far along a dimension.
+    pub fn cummax(&self, dim: usize) -> Result<Tensor, Error> {
+        self.unary(Op::CumMax, dim)
+    }
+
+    /// The least element so far along a dimension.
+    pub fn cummin(&self, dim: usize) -> Result<Tensor, Error> {
+        self.unary(Op::CumMin, dim)
+    }
+
+    /// [`Val::logcumsumexp`] along a dimension.
+    pub fn logcumsumexp(&self, dim: usize) -> Result<Tensor, Error> {
+        self.unary(Op::LogCumSumExp, dim)
     }
 
     /// [`ops::rms_norm`] along the last dimension.
@@ -186,6 +216,11 @@ impl Recipe {
                 Op::LogSumExp => output(&kept, ops::logsumexp(x, along)),
                 Op::Softmax => output(&all, ops::softmax(x, along)),
                 Op::LogSoftmax => output(&all, ops::log_softmax(x, along)),
+                Op::CumSum => output(&all, x.cumsum(along)),
+                Op::CumProd => output(&all, x.cumprod(along)),
+                Op::CumMax => k.output("y", dtype, &all, x.cummax(along).cast(dtype)),
+                Op::CumMin => k.output("y", dtype, &all, x.cummin(along).cast(dtype)),
+                Op::LogCumSumExp => output(&all, x.logcumsumexp(along)),
                 Op::RmsNorm { weight } => {
                     output(&all, ops::rms_norm(x, k.input("weight", weight, along), along, eps()))
                 }
@@ -220,6 +255,11 @@ impl Op {
             Op::LogSumExp => "logsumexp",
             Op::Softmax => "softmax",
             Op::LogSoftmax => "log_softmax",
+            Op::CumSum => "cumsum",
+            Op::CumProd => "cumprod",
+            Op::CumMax => "cummax",
+            Op::CumMin => "cummin",
+            Op::LogCumSumExp => "logcumsumexp",
             Op::RmsNorm { .. } => "rms_norm",
             Op::LayerNorm { .. } => "layer_norm",
             Op::CrossEntropy { .. } => "cross_entropy",

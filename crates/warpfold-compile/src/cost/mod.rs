@@ -13,6 +13,7 @@ mod pipes;
 mod profile;
 mod rates;
 mod registers;
+mod scan;
 mod thread;
 mod traffic;
 
@@ -75,7 +76,7 @@ impl Model {
                 blocks: geometry.blocks.iter().map(|&blocks| blocks as f64).product(),
                 warps: (mapping.threads / WARP).into(),
                 cluster: mapping.cluster.into(),
-                launches: if mapping.schedule.relay_dim().is_some() { 2.0 } else { 1.0 },
+                launches: if mapping.board_dim().is_some() { 2.0 } else { 1.0 },
                 registers: thread.registers.likely,
                 spilled: thread.registers.spilled.into(),
                 resident: resident(thread.registers.likely),

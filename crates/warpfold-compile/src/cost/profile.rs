@@ -8,6 +8,9 @@ use super::pipes::Pipes;
 use crate::region::Port;
 use crate::space::{Dims, Fold, Nest, Problem, Round, Scope};
 
+/// The states of each row that a scan has at once, besides its elements.
+const SCAN_STATES: f32 = 4.0;
+
 /// The words of each element of some values, by their dims.
 pub(super) type Words = Vec<(Dims, f32)>;
 
@@ -33,6 +36,7 @@ pub(super) struct ScopeProfile {
     pub within: Vec<usize>,
     pub folded: Vec<usize>,
     pub carried: Vec<usize>,
+    pub scanned: Vec<usize>,
     pub finished: Vec<(Fold, Vec<usize>)>,
     pub is_fenced: bool,
 }
@@ -127,13 +131,28 @@ impl Profile {
                     add(&mut during, problem.dims_of_node(element), words);
                 }
             }
+            // A scan holds its whole tile while the states go round, along with all else that the round has loaded.
+            let scans: Vec<ReductionId> = round.scans(problem).collect();
+            for &id in &scans {
+                let (mut held, along) = (during.clone(), problem.fold(id).folded);
+                for (component, &element) in graph.reduction(id).elements.iter().enumerate() {
+                    let (dims, each) = (
+                        problem.state_dims(id, component),
+                        graph.type_of(element).bits().div_ceil(32) as f32,
+                    );
+                    add(&mut held, dims | along, each);
+                    add(&mut held, dims, SCAN_STATES * each);
+                }
+                self.peaks.push((held, Vec::new()));
+            }
+            it.scanned.extend(numbers(&scans));
             if own.is_some() && !finished.is_empty() {
                 self.bursts.push((during.clone(), loads.clone()));
             }
             self.peaks.push((during, Vec::new()));
             alive.retain(|id| spans[id].1 > number);
             alive.extend(
-                spans.keys().filter(|&&id| graph.reduction_of(id).is_some_and(|it| finished.contains(&it))),
+                spans.keys().filter(|&&id| graph.total_of(id).is_some_and(|it| finished.contains(&it))),
             );
 
             round

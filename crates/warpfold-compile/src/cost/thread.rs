@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use warpfold_ir::kernel::WARP;
 
 use super::access::Touch;
+use super::footprint::LINE_BYTES;
 use super::monoid::FoldCost;
 use super::pipes::Pipes;
 use super::profile::{Profile, ScopeProfile};
@@ -13,20 +14,25 @@ use crate::space::{
     Count, Cover, Dims, Exchange, Geometry, MAX_DIMS, Mapping, PerDim, Prefetch, Team, Window,
 };
 
+/// The trips to DRAM that a level of a chain waits for others to make.
+const LAGGING: f64 = 0.7;
+
 /// One trip through a scope.
 #[derive(Default)]
-struct Trip {
+pub(super) struct Trip {
     open: Dims,
     own: Option<usize>,
-    pipes: Pipes,
+    pub pipes: Pipes,
     /// Its round trips to memory, for large operands and for small ones.
     far_waits: f32,
     near_waits: f32,
     /// What the loop's first trip waits for as well, since no copy is under way yet.
     first_waits: f32,
-    barriers: f32,
-    shuffles: f32,
+    pub barriers: f32,
+    pub shuffles: f32,
     cluster_waits: f32,
+    /// For each scan of a chain: the radix of its tree, and the work of a level.
+    pub levels: SmallVec<[(u32, Pipes); 1]>,
     /// For each of a relay's folds: the posted states that a team collects at a time, and the work of doing so.
     collections: SmallVec<[(u32, Pipes); 1]>,
 }
@@ -47,7 +53,7 @@ pub(super) struct Counter<'a> {
     pub masked: Dims,
     pub in_warp: PerDim<u32>,
     /// In the order of the problem's folds.
-    folds: SmallVec<[FoldCost; 4]>,
+    pub folds: SmallVec<[FoldCost; 4]>,
 }
 
 impl Thread {
@@ -143,6 +149,16 @@ impl Thread {
                 demand.near_waits += turns;
                 demand.add(pipes, turns);
             }
+            for &(radix, pipes) in &trip.levels {
+                let tiles = mapping.chained.map_or(1, |dim| geometry.blocks[dim]) as f64;
+                let levels = tiles.log(radix.into()).max(0.0) + 0.5;
+                demand.near_waits += levels;
+                // The tiles just before started just as late, so the slowest of their loads is waited for as well.
+                demand.far_waits += LAGGING * levels.min(2.0);
+                demand.add(pipes, levels);
+                demand.l2_bytes +=
+                    demand.blocks * demand.warps * f64::from(pipes.memory * LINE_BYTES) * levels;
+            }
             if schedule.is_peeled && trip.own == Some(0) {
                 times += f64::from(mapping.edges) / f64::from(mapping.elements(Dims::of(0))) * times / own;
             }
@@ -220,6 +236,7 @@ impl Counter<'_> {
                         * (2.0 * self.chunks(fold.folded) + f32::from(u8::from(cost.words > 1.0))));
             }
         }
+        scope.scanned.iter().for_each(|&number| self.scan(number, &mut trip));
         for &number in &scope.carried {
             trip.pipes += self.folds[number].combine * elements(problem.folds[number].1.kept);
         }
@@ -242,6 +259,10 @@ impl Counter<'_> {
             trip.pipes += Pipes::INDEX * (setup + 40.0);
             trip.near_waits += 3.0;
             trip.barriers += 3.0;
+        }
+        if mapping.chained.is_some() && scope.own.is_none() {
+            trip.near_waits += 1.0;
+            trip.barriers += 1.0;
         }
         trip
     }

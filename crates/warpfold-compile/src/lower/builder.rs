@@ -132,24 +132,38 @@ impl Builder {
     /// Starts a loop over `start`, `end` and `step`.
     pub fn open_loop(&mut self, range: [Value; 3], initial: Vec<Value>) -> OpenLoop {
         self.open();
-        let current = initial.iter().map(|&value| self.fresh(self.types[value])).collect();
+        let current = self.fresh_like(&initial);
         OpenLoop { index: self.fresh(self.types[range[0]]), current, range, initial }
     }
 
     /// Ends a loop, and gives the final values of what it carries.
     pub fn close_loop(&mut self, open: OpenLoop, next: &[Value]) -> Vec<Value> {
-        let results: Vec<Value> = next.iter().map(|&value| self.fresh(self.types[value])).collect();
-        let carried = (0..next.len())
-            .map(|i| Carried {
-                current: open.current[i],
-                initial: open.initial[i],
-                next: next[i],
-                result: results[i],
-            })
-            .collect();
         let [start, end, step] = open.range;
-        self.close(Control::For { index: open.index, start, end, step }, carried);
+        self.close_carrying(
+            Control::For { index: open.index, start, end, step },
+            [&open.initial, &open.current, next],
+        )
+    }
+
+    /// Ends a nested body that carries some values, and gives their last.
+    pub fn close_carrying(
+        &mut self,
+        control: Control,
+        [initial, current, next]: [&[Value]; 3],
+    ) -> Vec<Value> {
+        let results = self.fresh_like(next);
+        let carried = (0..next.len()).map(|i| Carried {
+            current: current[i],
+            initial: initial[i],
+            next: next[i],
+            result: results[i],
+        });
+        self.close(control, carried.collect());
         results
+    }
+
+    pub fn fresh_like(&mut self, values: &[Value]) -> Vec<Value> {
+        values.iter().map(|&value| self.fresh(self.types[value])).collect()
     }
 
     /// The kernel's body.

@@ -13,10 +13,10 @@ use crate::space::{Digit, Exchange, Fold, Team};
 use crate::tile::{self, Room};
 
 /// States in shared memory. Each word of each state has a plane, with a row of `width` words for each sender.
-struct Table {
-    at: Size,
-    rows: u32,
-    width: u32,
+pub(super) struct Table {
+    pub at: Size,
+    pub rows: u32,
+    pub width: u32,
 }
 
 /// The memory and the mailbox that are left for an exchange.
@@ -39,7 +39,7 @@ impl Table {
         self.rows * self.width * 4
     }
 
-    fn place(&self, plane: usize, row: &Size, column: &Size) -> Size {
+    pub fn place(&self, plane: usize, row: &Size, column: &Size) -> Size {
         &self.at + (row * i64::from(self.width) + column) * 4 + plane as i64 * i64::from(self.plane_bytes())
     }
 }

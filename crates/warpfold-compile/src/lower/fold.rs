@@ -1,10 +1,12 @@
 //! Lowers the folds of tile values, by handing each of a thread's results to its monoid.
 
+use warpfold_ir::kernel::Value;
+
 use super::Lowering;
 use super::monoid::{Combiner, Group, Job, State};
 use super::place::Point;
 use super::repeat::Running;
-use crate::space::{Fold, Team};
+use crate::space::{Dims, Fold, Team};
 use crate::tile;
 
 impl Lowering<'_> {
@@ -69,19 +71,54 @@ impl Lowering<'_> {
         for job in jobs {
             let kept = self.problem.fold(job.reduction).kept;
             let own = left.split_off(..self.place.points(kept).len()).expect("a state for each result");
-            for (component, &output) in job.outputs.iter().enumerate() {
-                let is_finished = self.program.shapes[output].level == tile::Level::Team;
-                let points = self.place.points(self.program.shapes[output].dims);
-                let each: Vec<_> =
-                    points.iter().map(|point| own[self.place.index(kept, point)][component]).collect();
-                self.values[output] =
-                    each.into_iter().map(|it| if is_finished { self.rounded(it) } else { it }).collect();
-            }
+            self.define_rows(kept, &job.outputs, own);
         }
     }
 
+    /// `states` has one for each of the thread's points along `kept`.
+    pub fn define_rows(&mut self, kept: Dims, components: &[tile::Value], states: &[State]) {
+        for (component, &output) in components.iter().enumerate() {
+            let is_finished = self.program.shapes[output].level == tile::Level::Team;
+            let points = self.place.points(self.program.shapes[output].dims);
+            let each: Vec<_> =
+                points.iter().map(|point| states[self.place.index(kept, point)][component]).collect();
+            self.values[output] =
+                each.into_iter().map(|it| if is_finished { self.rounded(it) } else { it }).collect();
+        }
+    }
+
+    /// The words of a job's states. A component that several results share is listed once.
+    pub fn flat_words(&mut self, job: &tile::Job, states: &[State]) -> Vec<Value> {
+        let owned = Running::owned(&self.running([job]));
+        let words = |(state, component): (usize, usize)| {
+            let value: Value = states[state][component];
+            let dtype = self.code.types[value].dtype();
+            self.code.encode(dtype, &[value])
+        };
+        owned.into_iter().flat_map(words).collect()
+    }
+
+    /// The states that have such words.
+    pub fn states_of_words(
+        &mut self,
+        job: &tile::Job,
+        word: &mut dyn FnMut(&mut Self, usize) -> Value,
+    ) -> Vec<State> {
+        let (running, mut numbers) = (self.running([job]), 0..);
+        let value = |(_, component): (usize, usize)| {
+            let ty = self.program.shapes[job.outputs[component]].ty;
+            let words: Vec<Value> = numbers
+                .by_ref()
+                .take(ty.bits().div_ceil(32) as usize)
+                .map(|number| word(self, number))
+                .collect();
+            self.code.decode(ty.dtype(), &words, 0)
+        };
+        Running::spread(&running, &Running::owned(&running).into_iter().map(value).collect::<Vec<Value>>())
+    }
+
     /// A running state for each of the thread's results of each job.
-    pub fn running(&mut self, jobs: &[tile::Job]) -> Vec<Running> {
+    pub fn running<'j>(&mut self, jobs: impl IntoIterator<Item = &'j tile::Job>) -> Vec<Running> {
         let mut all: Vec<Running> = Vec::new();
         for job in jobs {
             self.capture(job);

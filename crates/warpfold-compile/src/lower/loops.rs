@@ -14,12 +14,14 @@ impl Lowering<'_> {
     pub fn run_loop(&mut self, it: &Loop) {
         let (dim, span, tile) =
             (it.dim, self.place.spans[it.dim].clone(), self.mapping.schedule.tiles[it.dim]);
-        let trip = |this: &mut Self, positions: Vec<Position>| -> Vec<State> {
+        let jobs = || it.carried.iter().chain(&it.running);
+        let (carried, running) = (self.running(&it.carried).len(), &self.running(jobs()));
+        let trip = |this: &mut Self, positions: Vec<Position>, before: &[State]| -> Vec<State> {
             this.place.positions[dim] = positions;
+            this.define_states(&it.running, before.get(carried..).unwrap_or_default().to_vec());
             this.body(&it.body);
-            it.carried.iter().flat_map(|job| this.states(job, &job.inputs)).collect()
+            jobs().flat_map(|job| this.states(job, &job.inputs)).collect()
         };
-        let running = &self.running(&it.carried);
         let (run, repeats) = (self.run(dim), self.mapping.repeats[dim]);
         let covered = i64::from(tile.round() * repeats);
         let most = match tile.cover {
@@ -29,7 +31,7 @@ impl Lowering<'_> {
         let all = if span.is_exact { u32::MAX } else { 0 };
         let whole_end = (&run.end - run.stride * i64::from(repeats - 1)).maximum(0);
         let totals = match it.range {
-            tile::Range::Edges => trip(self, span.edges),
+            tile::Range::Edges => trip(self, span.edges, &[]),
             _ if it.is_uniform => {
                 let is_ordered = self.problem.dims[dim].is_ordered;
                 let count = if is_ordered {
@@ -39,12 +41,18 @@ impl Lowering<'_> {
                 };
                 let range =
                     Range { start: 0.into(), end: self.code.bind(&count.minimum(most)), step: 1.into() };
-                self.accumulate(&range, most, running, &mut |this, number| {
+                self.accumulate(&range, most, running, &mut |this, number, before| {
+                    let turn = if this.problem.dims[dim].is_reversed() && !it.running.is_empty() {
+                        let turn = this.code.size(&(&range.end - 1 - number), Type::I64);
+                        this.code.counter(turn, &range.end)
+                    } else {
+                        number.clone()
+                    };
                     let origin =
-                        if is_ordered { &span.start + number * &run.step } else { this.origin(dim, number) };
+                        if is_ordered { &span.start + number * &run.step } else { this.origin(dim, &turn) };
                     let positions = this.tile(dim, &run, &(&run.first - &span.start + &origin), all);
                     this.place.trips[dim] = Some((number.clone(), origin));
-                    trip(this, positions)
+                    trip(this, positions, before)
                 })
             }
             range => {
@@ -61,9 +69,9 @@ impl Lowering<'_> {
                     &Range { start, end, step: run.step.clone() },
                     most,
                     running,
-                    &mut |this, first| {
+                    &mut |this, first, before| {
                         let positions = this.tile(dim, &run, first, known);
-                        trip(this, positions)
+                        trip(this, positions, before)
                     },
                 )
             }

@@ -4,7 +4,9 @@
 //! move them, and `fold` combines them up a ladder: within the thread (`monoid`, `terms`), across a warp (`shuffle`), and
 //! across the block and cluster (`exchange`). No step knows which reduction it serves.
 
+mod board;
 mod builder;
+mod chain;
 mod copy;
 mod exchange;
 mod field;
@@ -18,6 +20,7 @@ mod peephole;
 mod place;
 mod relay;
 mod repeat;
+mod scan;
 mod shuffle;
 mod sizes;
 mod terms;
@@ -35,6 +38,7 @@ use warpfold_size::Size;
 
 use crate::space::{Mapping, Problem};
 use crate::tile::{self, Level, Op, Program};
+use board::Board;
 use place::{Place, Point};
 use relay::Relay;
 use repeat::Range;
@@ -55,17 +59,18 @@ struct Lowering<'a> {
     captured: FxHashMap<NodeId, Value>,
     /// What each mailbox is sent.
     mail_bytes: Vec<u32>,
+    board: Option<Board>,
     relay: Relay,
 }
 
 /// The launches of a plan's step. `scratch` has the bytes of the plan's scratch tensors, and gains those that they add.
 pub(crate) fn launches(program: &Program, step: usize, scratch: &mut Vec<Size>) -> Vec<Launch> {
-    let board = program.mapping.schedule.relay_dim().map(|dim| relay::Board::new(program, dim, scratch));
+    let board = program.mapping.board_dim().map(|dim| Board::new(program, dim, scratch));
     let clearing = board.as_ref().map(|board| board.clearing(program, step));
-    clearing.into_iter().chain([launch(program, step, Relay::new(board))]).collect()
+    clearing.into_iter().chain([launch(program, step, board)]).collect()
 }
 
-fn launch(program: &Program, step: usize, relay: Relay) -> Launch {
+fn launch(program: &Program, step: usize, board: Option<Board>) -> Launch {
     let (problem, mapping) = (program.problem, program.mapping);
     let mut lowering = Lowering {
         program,
@@ -76,7 +81,8 @@ fn launch(program: &Program, step: usize, relay: Relay) -> Launch {
         values: SecondaryMap::new(),
         captured: FxHashMap::default(),
         mail_bytes: vec![4; program.mailboxes as usize],
-        relay,
+        board,
+        relay: Relay::default(),
     };
     let blocks = lowering.grid();
     let opening = [Inst::OpenMailboxes(lowering.mail_bytes), Inst::ClusterArrive { release: false }];
@@ -130,8 +136,8 @@ impl Lowering<'_> {
     }
 
     fn visit(&mut self, tile: &Size) {
-        // In a relay it is the ticket that gives a block its tiles.
-        if self.mapping.schedule.relay_dim().is_none() {
+        // With a board it is the ticket that gives a block its tiles.
+        if self.board.is_none() {
             self.enter(tile);
         }
         self.body(&self.program.body);
@@ -150,6 +156,7 @@ impl Lowering<'_> {
                 Op::Fold { fold, jobs, .. } => self.fold_lanes(*fold, jobs),
                 Op::Exchange { fold, jobs, room } => self.exchange(*fold, jobs, *room),
                 Op::Combine { job, later } => self.combine(job, later),
+                Op::Scan(it) => self.scan(it),
                 Op::Loop(it) => self.run_loop(it),
                 Op::Ticket => self.take_ticket(),
                 Op::Pass(it) => self.run_pass(it),

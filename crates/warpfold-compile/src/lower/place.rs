@@ -147,7 +147,11 @@ impl Lowering<'_> {
         for (turn, &dim) in moving.iter().enumerate() {
             let (count, is_last) =
                 (self.code.facts.simplify(&counts[dim].maximum(1)), turn + 1 == moving.len());
-            let index = self.code.size(&if is_last { rest.clone() } else { rest.modulo(&count) }, Type::I64);
+            let index = if is_last { rest.clone() } else { rest.modulo(&count) };
+            let index = self.code.size(
+                &if self.problem.dims[dim].is_reversed() { &count - 1 - index } else { index },
+                Type::I64,
+            );
             blocks[dim] = self.code.counter(index, &count);
             rest = if is_last { rest } else { self.code.bind(&rest.floor_div(&count)) };
         }

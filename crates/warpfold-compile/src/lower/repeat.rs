@@ -24,7 +24,27 @@ pub(super) struct Running {
     pub owners: Vec<usize>,
 }
 
-impl Lowering<'_> {
+impl Running {
+    /// The state and the component of each value that some states have, in order.
+    pub fn owned(states: &[Running]) -> Vec<(usize, usize)> {
+        let places = |(own, state): (usize, &Running)| {
+            state.owners.clone().into_iter().zip(0..).filter(move |it| it.0 == own)
+        };
+        states.iter().enumerate().flat_map(places).collect()
+    }
+
+    /// The states that have those values.
+    pub fn spread(states: &[Running], values: &[Value]) -> Vec<State> {
+        let owned = Running::owned(states);
+        let value = |place| values[owned.binary_search(&place).expect("its owner has it")];
+        states.iter().map(|state| state.owners.iter().copied().zip(0..).map(value).collect()).collect()
+    }
+}
+
+/// Gives a trip's states, from its index and the states of all the trips before it.
+pub(super) type Trip<'t, 'a> = &'t mut dyn FnMut(&mut Lowering<'a>, &Size, &[State]) -> Vec<State>;
+
+impl<'a> Lowering<'a> {
     /// Builds a loop. `body` maps an index and the carried values to the next trip's.
     pub fn repeat(
         &mut self,
@@ -49,6 +69,18 @@ impl Lowering<'_> {
         self.code.close_loop(open, &next)
     }
 
+    /// Builds a loop of at least one trip. `body` maps the carried values to the next trip's, and says if there is one.
+    pub fn repeat_while(
+        &mut self,
+        initial: Vec<Value>,
+        body: impl FnOnce(&mut Self, &[Value]) -> (Vec<Value>, Value),
+    ) -> Vec<Value> {
+        self.code.open();
+        let current = self.code.fresh_like(&initial);
+        let (next, again) = body(self, &current);
+        self.code.close_carrying(Control::While(again), [&initial, &current, &next])
+    }
+
     /// Builds a branch.
     pub fn only_where(&mut self, mask: Mask, body: impl FnOnce(&mut Self)) {
         let Some(holds) = mask else { return body(self) };
@@ -64,7 +96,7 @@ impl Lowering<'_> {
         range: &Range,
         trips: i64,
         states: &[Running],
-        body: &mut dyn FnMut(&mut Self, &Size) -> Vec<State>,
+        body: Trip<'_, 'a>,
     ) -> Vec<State> {
         let mut inner_trips = 1;
         while !states.is_empty() && inner_trips < (trips - 1) / MAX_CHAIN + 1 {
@@ -72,41 +104,33 @@ impl Lowering<'_> {
         }
         let outer =
             Range { start: range.start.clone(), end: range.end.clone(), step: &range.step * inner_trips };
-        let places = |state: &Running| state.owners.clone().into_iter().zip(0..);
-        let carried: Vec<(usize, usize)> = states
-            .iter()
-            .enumerate()
-            .flat_map(|(own, state)| places(state).filter(move |it| it.0 == own))
-            .collect();
+        let owned = Running::owned(states);
         let flatten = |all: Vec<State>| {
-            carried.iter().map(|&(state, component)| all[state][component]).collect::<Vec<Value>>()
+            owned.iter().map(|&(state, component)| all[state][component]).collect::<Vec<Value>>()
         };
-        let unflatten = |values: &[Value]| -> Vec<State> {
-            let value = |place| values[carried.binary_search(&place).expect("its owner carries it")];
-            states.iter().map(|state| places(state).map(value).collect()).collect()
+        let join = |this: &mut Self, earlier: &[State], later: &[State]| -> Vec<State> {
+            let pairs = states.iter().zip(earlier).zip(later);
+            pairs
+                .map(|((it, earlier), later)| {
+                    this.combine_states(Combiner::Monoid(it.reduction), earlier, later)
+                })
+                .collect()
         };
         let initial = flatten(states.iter().map(|it| self.identity(it.reduction)).collect());
         let totals = self.repeat(&outer, initial, |this, index, running| {
+            let running = Running::spread(states, &running);
             let found = if inner_trips == 1 {
-                body(this, index)
+                body(this, index, &running)
             } else {
                 let end = this.code.bind(&(index + &outer.step).minimum(&range.end));
-                this.accumulate(
-                    &Range { start: index.clone(), end, step: range.step.clone() },
-                    inner_trips,
-                    states,
-                    body,
-                )
+                let inner = Range { start: index.clone(), end, step: range.step.clone() };
+                this.accumulate(&inner, inner_trips, states, &mut |this, index, before| {
+                    let before = join(this, &running, before);
+                    body(this, index, &before)
+                })
             };
-            let pairs = states.iter().zip(unflatten(&running)).zip(found);
-            flatten(
-                pairs
-                    .map(|((it, running), found)| {
-                        this.combine_states(Combiner::Monoid(it.reduction), &running, &found)
-                    })
-                    .collect(),
-            )
+            flatten(join(this, &running, &found))
         });
-        unflatten(&totals)
+        Running::spread(states, &totals)
     }
 }

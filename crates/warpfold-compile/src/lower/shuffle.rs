@@ -23,8 +23,9 @@ impl Lowering<'_> {
             for &distance in &distances {
                 let mut others = FxHashMap::default();
                 for (combiner, state) in &mut states {
-                    let mut other =
-                        |&own: &Value| *others.entry(own).or_insert_with(|| this.shuffle(own, distance));
+                    let mut other = |&own: &Value| {
+                        *others.entry(own).or_insert_with(|| this.shuffle(own, Source::Xor(distance)))
+                    };
                     let other: State = state.iter().map(&mut other).collect();
                     *state = this.butterfly_step(*combiner, state, &other, distance);
                 }
@@ -47,10 +48,10 @@ impl Lowering<'_> {
         self.combine_states(combiner, &left, &right)
     }
 
-    fn shuffle(&mut self, value: Value, distance: u32) -> Value {
+    pub fn shuffle(&mut self, value: Value, source: Source) -> Value {
         let words = self.code.words_of(value).into_iter().map(|word| {
             let result = self.code.fresh(Type::U32);
-            self.code.push(Inst::Shuffle { result, word, source: Source::Xor(distance) });
+            self.code.push(Inst::Shuffle { result, word, source });
             result
         });
         let words: Values = words.collect();

@@ -159,7 +159,10 @@ impl<'a> Division<'a> {
         let is_only_purpose = self.stores.is_empty()
             && self.selection.partial.is_empty()
             && self.selection.results.iter().all(|&it| graph.axes_of(it) == kept);
-        is_only_purpose || is_storable(graph, &setting.variant.facts, id)
+        // Another launch would combine a scan in another order.
+        is_only_purpose
+            || graph.reduction(id).prefix.is_some()
+            || is_storable(graph, &setting.variant.facts, id)
     }
 
     fn cut(&self, setting: &Setting, redirects: bool) -> Cut {
@@ -243,8 +246,9 @@ impl<'a> Division<'a> {
             graph.stores.extend(tensors.iter().zip(values).map(|(&tensor, value)| Store { tensor, value }));
         }
 
-        let finished =
-            reductions_among(&graph, &graph.live_nodes()).into_iter().filter(|id| !unfinished.contains(id));
+        let finished = reductions_among(&graph, &graph.live_nodes())
+            .into_iter()
+            .filter(|&id| !unfinished.contains(&id) && graph.reduction(id).prefix.is_none());
         let folded = finished.fold(AxisSet::EMPTY, |axes, id| axes | graph.reduction(id).axis_set());
         // With no blocks along an empty axis, a store that lacks it would not be made.
         let may_be_empty =
@@ -285,8 +289,7 @@ impl<'a> Division<'a> {
             let Reduction { monoid, .. } = from.reduction(*id);
             graph.import(from, monoid.nodes(), &mut known);
             let axes = region.split.iter().map(|split| split.parts).chain(deferred.iter()).collect();
-            let finishing = Reduction { axes, elements: Vec::new(), monoid: monoid.clone() }
-                .map_nodes(|node| known[&node]);
+            let finishing = Reduction::total(axes, Vec::new(), monoid.clone()).map_nodes(|node| known[&node]);
             let elements = tensors.iter().map(|&tensor| graph.read(tensor)).collect();
             let totals = graph.reduce(Reduction { elements, ..finishing });
             for &node in &self.later {

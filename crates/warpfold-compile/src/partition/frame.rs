@@ -15,6 +15,7 @@ pub(super) struct Frame {
     pub kept: AxisSet,
     pub folded: AxisSet,
     pub is_split: bool,
+    pub is_scan: bool,
     /// The kept axes that the launch which finishes a split reduces along with its parts.
     pub deferred: AxisSet,
 }
@@ -49,6 +50,7 @@ impl Frame {
             kept: graph.kept_axes(id),
             folded: graph.reduction(id).axis_set(),
             is_split: false,
+            is_scan: graph.reduction(id).prefix.is_some(),
             deferred: AxisSet::EMPTY,
         }
     }
@@ -58,6 +60,7 @@ impl Frame {
             kept: graph.tensors[store.tensor].axes(),
             folded: AxisSet::EMPTY,
             is_split: false,
+            is_scan: false,
             deferred: AxisSet::EMPTY,
         }
     }
@@ -69,6 +72,7 @@ impl Frame {
             folded: self.folded | self.deferred,
             is_split: false,
             deferred: AxisSet::EMPTY,
+            ..self
         }
     }
 
@@ -84,6 +88,7 @@ impl Frame {
             folded: own.folded - deferred,
             is_split: true,
             deferred,
+            ..own
         })
     }
 
@@ -135,8 +140,10 @@ impl Frames {
         let is_near = |&id: &NodeId| dependent.contains(&id) || graph.domain_of(id) == own.axes();
         let near: Vec<NodeId> = live.iter().copied().filter(is_near).collect();
         let of_reductions = reductions_among(graph, &near).into_iter().map(|id| Frame::of(graph, id));
-        let others: Vec<Frame> =
-            of_reductions.clone().filter(|&it| it != own && it.axes() == own.axes()).collect();
+        let others: Vec<Frame> = of_reductions
+            .clone()
+            .filter(|&it| it != own && it.axes() == own.axes() && !it.is_scan && !own.is_scan)
+            .collect();
         let consumers = graph.stores.iter().filter(|store| dependent.contains(&store.value));
         let of_stores = consumers.map(|store| Frame::of_store(graph, store));
         let mut frames = vec![own];
@@ -153,7 +160,11 @@ impl Frames {
         for frame in frames {
             let split = Frame { is_split: true, ..frame };
             all.extend([(frame, Reach::Nested), (frame, Reach::Crossing)]);
-            if can_split && !frame.folded.is_empty() && !(frame == own && work.finishes(lead)) {
+            if can_split
+                && !frame.folded.is_empty()
+                && !frame.is_scan
+                && !(frame == own && work.finishes(lead))
+            {
                 all.extend([(split, Reach::Nested), (split, Reach::Crossing)]);
                 all.push((split, Reach::Wide));
                 let across = Frame::across_runs(graph, setting, lead).filter(|_| frame == own);

@@ -41,12 +41,15 @@ impl Selection {
             |axes: AxisSet| setting.variant.facts.prove_le(&1.into(), &graph.numel(axes.iter())).is_proved();
         let (mut depths, mut partial): (FxHashMap<NodeId, u32>, _) = (FxHashMap::default(), Vec::new());
         let in_order =
-            |id: ReductionId| Some(graph.reduction(id)).filter(|it| !it.monoid.commutes).map(|it| &it.axes);
+            |id: ReductionId| Some(graph.reduction(id)).filter(|it| it.is_ordered()).map(|it| &it.axes);
         let mut order = if let Lead::Reduction(lead) = lead { in_order(lead) } else { None };
         let lead_frame = if let Lead::Reduction(lead) = lead { Some(Frame::of(graph, lead)) } else { None };
         // A block takes these whole, since the lead finishes along them.
-        let pinned =
-            lead_frame.map(|it| it.folded).filter(|it| !it.includes(frame.folded)).unwrap_or_default();
+        let pinned = lead_frame
+            .filter(|it| !it.is_scan)
+            .map(|it| it.folded)
+            .filter(|it| !it.includes(frame.folded))
+            .unwrap_or_default();
         for &id in live.iter().filter(|&&id| !work.is_early_read(id)) {
             let deepest =
                 graph.operands(id).iter().try_fold(0, |depth, it| Some(depth.max(*depths.get(it)?)));
@@ -63,6 +66,7 @@ impl Selection {
                 continue;
             }
             if frame.is_split
+                && !inner.is_scan
                 && inner.folded == frame.served().folded
                 && (frame.deferred.is_empty() || graph.reduction(reduction).monoid.commutes)
                 && frame.kept.includes(inner.kept)
@@ -74,7 +78,7 @@ impl Selection {
                 && inner.folded.includes(frame.folded)
                 && (frame.axes() | pinned).includes(inner.axes())
                 && inner.axes().includes(frame.kept)
-                && graph.reduction(reduction).monoid.commutes
+                && !graph.reduction(reduction).is_ordered()
                 && !work.finishes(reduction)
             {
                 partial.push((reduction, inner.folded - frame.folded - pinned));
@@ -113,7 +117,7 @@ impl Selection {
             let needed = reductions_among(graph, &graph.reachable([store.value]));
             let own = graph.numel((axes - frame.axes()).iter()).as_constant();
             let suits = if axes == frame.axes() {
-                reach != Reach::None
+                reach != Reach::None || frame.is_scan
             } else {
                 let is_small = axes == frame.kept
                     || (reach != Reach::None && own.is_some_and(|own| own <= MAX_OWN_ELEMENTS));
@@ -153,10 +157,10 @@ impl Selection {
 
 /// Whether a block can compute a reduction of the frame `inner` by itself, and blocks still have work to share out.
 fn can_nest(frame: Frame, inner: Frame, reach: Reach) -> bool {
-    let leaves_split = !frame.is_split || !inner.folded.includes(frame.folded);
+    let leaves_split = !frame.is_split || inner.is_scan || !inner.folded.includes(frame.folded);
     match reach {
         Reach::None => false,
-        Reach::Nested => leaves_split && !inner.folded.intersects(frame.kept),
+        Reach::Nested => leaves_split && (inner.is_scan || !inner.folded.intersects(frame.kept)),
         Reach::Crossing | Reach::Wide => leaves_split && !frame.folded.is_empty(),
     }
 }

@@ -117,6 +117,9 @@ impl Analysis {
             Node::Load { .. } => {
                 self.operands[&Port::Load(id)].checked.iter().map(|index| index.node).collect()
             }
+            Node::Reduced { component: 1.., .. } if let Some(scan) = self.graph().scan_of(id) => {
+                Operands::from_slice(&[self.graph().first_component(scan)])
+            }
             Node::Reduced { reduction, .. } => self.inputs_of_reduction(*reduction).collect(),
             _ => Operands::new(),
         }

@@ -52,7 +52,7 @@ pub(super) fn rewrite(
 
 /// The components of a reduction whose monoid has a fold.
 pub(super) fn in_steps(graph: &mut Graph, id: ReductionId) -> Vec<NodeId> {
-    let Reduction { axes, elements, monoid } = graph.reduction(id).clone();
+    let Reduction { axes, elements, monoid, .. } = graph.reduction(id).clone();
     let (fold, mut new) = (monoid.fold.expect("it has a fold"), FxHashMap::default());
     let is_of_body = |id: NodeId| matches!(graph.node(id), Node::Apply(..) | Node::Across(..));
     for node in graph.reachable_through(fold.iter().copied(), is_of_body) {
@@ -87,7 +87,7 @@ fn total(graph: &mut Graph, op: Op, term: NodeId, axes: &[AxisId]) -> NodeId {
                 commutes: true,
                 fold: Some(vec![graph.add(Node::Across(op, each))]),
             };
-            graph.reduce(Reduction { axes: axes.to_vec(), elements: vec![term], monoid })[0]
+            graph.reduce(Reduction::total(axes.to_vec(), vec![term], monoid))[0]
         }
     }
 }

@@ -18,7 +18,9 @@ pub(crate) fn order_operands(graph: &mut Graph) {
 pub(crate) fn fuse_multiply_adds(graph: &mut Graph) {
     let uses = count_uses(graph);
     let terms_of = |id: NodeId| match *graph.node(id) {
-        Node::Reduced { reduction, .. } => graph.reduction(reduction).elements.clone(),
+        Node::Reduced { reduction, .. } if graph.total_of(id).is_some() => {
+            graph.reduction(reduction).elements.clone()
+        }
         Node::Across(Op::Add, term) => vec![term],
         _ => Vec::new(),
     };

@@ -34,8 +34,7 @@ fn shifting_max(graph: &Graph, sum: NodeId) -> Option<NodeId> {
 
 /// The reduction behind `id`, if it does nothing but apply `op`.
 pub(crate) fn plain_reduction(graph: &Graph, id: NodeId, op: Op) -> Option<&Reduction> {
-    let Node::Reduced { reduction, .. } = graph.node(id) else { return None };
-    let reduction = graph.reduction(*reduction);
+    let reduction = graph.reduction(graph.total_of(id)?);
     let (&[identity], &[combine]) = (&reduction.monoid.identity[..], &reduction.monoid.combine[..]) else {
         return None;
     };

@@ -31,6 +31,8 @@ pub(crate) struct Dim {
     /// Whether a reduction along it finishes in this launch, or is left in parts.
     pub is_folded: bool,
     pub is_split: bool,
+    /// Whether some scan runs along it forwards, and whether some does backwards.
+    pub scans: [bool; 2],
     /// Whether its elements must be combined in order.
     pub is_ordered: bool,
     /// The other dims of the values that have it. Dims that never meet can use the same lanes.
@@ -40,6 +42,15 @@ pub(crate) struct Dim {
 impl Dim {
     pub fn constant(&self) -> Option<i64> {
         (self.least == self.most).then_some(self.most)
+    }
+
+    pub fn is_scanned(&self) -> bool {
+        self.scans.contains(&true)
+    }
+
+    /// Whether its tiles are taken last to first.
+    pub fn is_reversed(&self) -> bool {
+        self.scans == [false, true]
     }
 
     pub fn is_multiple_of(&self, factor: u32) -> bool {

@@ -4,6 +4,7 @@
 //! launches each compute must give both the same bits. The tile of such a dim is a function of the reduction.
 
 use warpfold_ir::graph::{Graph, Node, NodeId, ReductionId};
+use warpfold_ir::kernel::WARP;
 
 use super::access::power_in;
 use super::{Count, Cover, Dim, Exchange, MAX_PERSISTENT_RBLOCK, Mapping, Problem, Tile};
@@ -22,6 +23,7 @@ const SHARE_BYTES: i64 = 32 << 10;
 /// The lanes down a looped column, and the elements of each block's share of it.
 const COLUMN_LANES: u32 = 8;
 const COLUMN_SHARE: i64 = 4096;
+const SCAN_REPEAT: u32 = 4;
 
 pub(super) struct FixedOrder {
     pub dim: usize,
@@ -38,7 +40,9 @@ impl FixedOrder {
         let originals = problem.graph().live_nodes();
         for id in originals.iter().filter_map(|&node| problem.graph().reduction_of(node)) {
             let (reducing, axes) = (&analysis.reductions[&id], problem.graph().reduction(id).axis_set());
-            let is_serial = analysis.region.serial.intersects(axes) && options.force.is_none();
+            let is_serial = analysis.region.serial.intersects(axes)
+                && problem.graph().reduction(id).prefix.is_none()
+                && options.force.is_none();
 
             let dims = problem.dims_of(axes);
             if !(is_serial || options.batch_invariant) || dims.is_empty() {
@@ -46,13 +50,41 @@ impl FixedOrder {
             }
             // The first reduction along a dim sets the order of all.
             let dim = dims.iter().next().filter(|_| dims.len() == 1)?;
-            if all.iter().all(|known| known.dim != dim) {
+            let it = &problem.dims[dim];
+            (!(it.is_scanned() && it.is_folded)).then_some(())?;
+            if it.is_scanned() {
+                all.extend(
+                    all.iter().all(|known| known.dim != dim).then(|| FixedOrder::of_scan(problem, id, dim)),
+                );
+            } else if all.iter().all(|known| known.dim != dim) {
                 all.push(FixedOrder::of(problem, id, dim, is_serial));
             }
             let is_whole = all.iter().any(|order| order.dim == dim && order.tile.cover == Cover::Whole);
             (!reducing.has_steps() || problem.in_steps == is_whole).then_some(())?;
         }
         Some(all)
+    }
+
+    /// It does not look at the loads, which differ with the cut.
+    fn of_scan(problem: &Problem, id: ReductionId, dim: usize) -> FixedOrder {
+        let (it, kept) = (&problem.dims[dim], problem.graph().kept_axes(id));
+        let is_innermost = kept.iter().all(|axis| it.axes.iter().any(|&own| own > axis));
+        let (lanes, vector) =
+            if is_innermost { (WARP, power_in(it.multiple as u32).min(4)) } else { (COLUMN_LANES, 1) };
+        let tile =
+            Tile { label: it.label, lanes, vector, repeat: SCAN_REPEAT, cover: Cover::Loop, ..Tile::UNIT };
+        let tile = if problem.setting().options.force == Some(Force::Persistent) {
+            let lanes = (it.most.ceil_over(&HELD_ELEMENTS) as u32).next_power_of_two();
+            Tile {
+                lanes,
+                repeat: it.most.ceil_over(&(lanes * vector).into()).max(1) as u32,
+                cover: Cover::Whole,
+                ..tile
+            }
+        } else {
+            tile
+        };
+        FixedOrder { dim, tile, is_innermost: is_innermost || tile.lanes > COLUMN_LANES }
     }
 
     fn of(problem: &Problem, id: ReductionId, dim: usize, is_serial: bool) -> FixedOrder {

@@ -58,7 +58,7 @@ pub(super) fn groupings(
     }
     for (class, can_cut) in &mut classes {
         let folding = || reductions().map(|id| graph.reduction(id)).filter(|it| it.axes.contains(&class[0]));
-        let logical = folding().find(|it| !it.monoid.commutes).map(|it| it.axes.clone());
+        let logical = folding().find(|it| it.is_ordered()).map(|it| it.axes.clone());
         let is_fixed =
             region.serial.contains(class[0]) || (options.batch_invariant && folding().next().is_some());
         if logical.is_some() || is_fixed {

@@ -9,8 +9,8 @@ use warpfold_ir::target::Target;
 
 use super::rblock::MAX_LOOPED_RBLOCK;
 use super::{
-    Count, Cover, Digit, Dims, Exchange, Geometry, MAX_DIMS, Nest, PerDim, Prefetch, Problem, Schedule,
-    TICKET_BYTES, Team, Tile, Width, Window, window,
+    Count, Cover, Digit, Dims, Exchange, Geometry, Ladder, MAX_DIMS, Nest, PerDim, Prefetch, Problem,
+    Schedule, TICKET_BYTES, Team, Tile, Width, Window, window,
 };
 use crate::options::Force;
 
@@ -33,6 +33,8 @@ pub(crate) struct Mapping {
     pub looped: Dims,
     /// The dims whose lanes must combine through shared memory even within a warp.
     pub unshuffled: Dims,
+    /// The scanned dim that blocks share, each looking back at those before it.
+    pub chained: Option<usize>,
     pub threads: u32,
     pub cluster: u32,
     /// The distance between the indices of threads that are neighbours along each dim.
@@ -57,6 +59,11 @@ pub(crate) struct Mapping {
 impl Mapping {
     pub fn digit(&self, dim: usize) -> Digit {
         Digit { stride: self.strides[dim], count: self.schedule.tiles[dim].lanes }
+    }
+
+    /// The dim along which blocks take tickets, and pass states to each other through scratch memory.
+    pub fn board_dim(&self) -> Option<usize> {
+        self.schedule.relay_dim().or(self.chained)
     }
 
     /// A thread's elements of a value with these dims.
@@ -126,6 +133,10 @@ impl Problem {
             nest: self.nest(schedule).ok_or("its loops cannot be nested")?,
             looped: schedule.dims_where(Tile::is_looped),
             unshuffled: self.fixed.iter().filter(|it| !it.is_innermost).map(|it| it.dim).collect(),
+            chained: self
+                .all_dims()
+                .iter()
+                .find(|&dim| self.dims[dim].is_scanned() && schedule.tiles[dim].is_spread()),
             threads,
             cluster: schedule.tiles().iter().map(|tile| tile.cluster).product(),
             strides,
@@ -154,6 +165,7 @@ impl Problem {
         );
         self.check_options(schedule)?;
         self.check_relay(&mapping)?;
+        self.check_scans(&mapping)?;
         mapping.exchange_bytes = self.exchange_bytes(&mapping)?;
         mapping.windows = window::windows(self, &mapping);
         self.check_overlapping_windows(&mapping)?;
@@ -182,7 +194,8 @@ impl Problem {
                 "a thread would unroll too many elements"
             );
             require!(
-                dim.is_multiple_of(tile.vector) || self.peeled_dim(schedule) == Some(number),
+                dim.is_multiple_of(tile.vector)
+                    || (self.peeled_dim(schedule) == Some(number) && !dim.is_scanned()),
                 "a vector is not proved to divide its dim"
             );
             require!(
@@ -313,13 +326,18 @@ impl Problem {
     /// until all have passed the barrier between. Deeper in, it has a barrier of its own. A relay has a set for each pass.
     fn exchange_bytes(&self, mapping: &Mapping) -> Result<i64, Reason> {
         let (schedule, is_relay) = (&mapping.schedule, mapping.schedule.relay_dim().is_some());
-        let (mut mailboxes, mut bytes) = (0, if is_relay { TICKET_BYTES } else { 0 });
+        let (mut mailboxes, mut bytes) = (0, if mapping.board_dim().is_some() { TICKET_BYTES } else { 0 });
         for meeting in &mapping.nest.meetings {
             let team = Team::of(mapping, meeting.fold);
             require!(
                 !schedule.has_tail || meeting.open.is_empty(),
                 "a loop with a tail cannot have a reduction inside"
             );
+            if meeting.is_scan {
+                let sets = if meeting.open.len() == 1 { 2 } else { 1 };
+                bytes += sets * Ladder::of(self, mapping, meeting.fold).bytes(meeting.words);
+                continue;
+            }
             if !team.needs_exchange() {
                 continue;
             }

@@ -18,7 +18,7 @@ const MOST_COPIES: usize = 24;
 
 pub(crate) struct Nest {
     pub top: Scope,
-    /// The reductions that finish together, with the loops around them.
+    /// The reductions that finish together, and each scan, with the loops around them.
     pub meetings: Vec<Meeting>,
     /// For each access, the loops of the top scope that it lies in, or `None` for the top scope itself.
     pub sites: Vec<Vec<Option<Site>>>,
@@ -34,7 +34,7 @@ pub(crate) struct Site {
 
 pub(crate) struct Meeting {
     pub fold: Fold,
-
+    pub is_scan: bool,
     /// Of all their states.
     pub words: u32,
     pub open: Dims,
@@ -83,6 +83,15 @@ struct Builder<'a> {
     room: usize,
 }
 
+impl Round {
+    pub fn scans<'a>(&'a self, problem: &'a Problem) -> impl Iterator<Item = ReductionId> + 'a {
+        let graph = problem.graph();
+        self.nodes
+            .iter()
+            .filter_map(|&id| graph.scan_of(id).filter(|&scan| graph.first_component(scan) == id))
+    }
+}
+
 impl Nest {
     /// `None` where a reduction would have to run inside a loop along its own dim, or the code would be too long.
     pub(super) fn of(
@@ -104,8 +113,11 @@ impl Nest {
         });
         let room = MOST_COPIES * problem.graph().node_count();
         let mut builder = Builder { problem, looped, order, is_early, known: FxHashSet::default(), room };
-        let top = builder
-            .scope(Dims::NONE, &problem.stores.iter().copied().map(Goal::Store).collect::<Vec<_>>())?;
+        let top = builder.scope(
+            Dims::NONE,
+            None,
+            &problem.stores.iter().copied().map(Goal::Store).collect::<Vec<_>>(),
+        )?;
         let mut nest = Nest {
             top: Scope { open: Dims::NONE, rounds: Vec::new() },
             meetings: Vec::new(),
@@ -118,27 +130,43 @@ impl Nest {
 
     fn survey(&mut self, problem: &Problem, scope: &Scope, site: Option<Site>) {
         let graph = problem.graph();
+        let words = |reductions: &[ReductionId]| {
+            let components = reductions.iter().flat_map(|&id| &graph.reduction(id).elements);
+            components.map(|&id| graph.type_of(id).bits().div_ceil(32)).sum()
+        };
         for (number, round) in scope.rounds.iter().enumerate() {
             let loads =
                 round.nodes.iter().filter(|&&id| graph.tensor_of(id).is_some()).map(|&id| Port::Load(id));
             for port in loads.chain(round.stores.iter().map(|store| Port::Store(store.tensor))) {
                 self.sites[problem.access(port)].push(site);
             }
+            for id in round.scans(problem) {
+                self.meetings.push(Meeting {
+                    fold: problem.fold(id),
+                    is_scan: true,
+                    words: words(&[id]),
+                    open: scope.open,
+                });
+            }
             for inner in &round.loops {
                 self.loops.push((inner.dim, scope.open));
                 self.survey(problem, &inner.body, site.or(Some(Site { round: number, dim: inner.dim })));
             }
             for (fold, reductions) in &round.finished {
-                let components = reductions.iter().flat_map(|&id| &graph.reduction(id).elements);
-                let words = components.map(|&id| graph.type_of(id).bits().div_ceil(32)).sum();
-                self.meetings.push(Meeting { fold: *fold, words, open: scope.open });
+                self.meetings.push(Meeting {
+                    fold: *fold,
+                    is_scan: false,
+                    words: words(reductions),
+                    open: scope.open,
+                });
             }
         }
     }
 }
 
 impl Builder<'_> {
-    fn scope(&mut self, open: Dims, goals: &[Goal]) -> Option<Scope> {
+    /// `own_dim` is that of the loop that it is the body of.
+    fn scope(&mut self, open: Dims, own_dim: Option<usize>, goals: &[Goal]) -> Option<Scope> {
         let (problem, graph) = (self.problem, self.problem.graph());
         let nodes = self.missing(goals);
         let closed = self.looped - open;
@@ -151,10 +179,8 @@ impl Builder<'_> {
         };
         let (mut work, mut own) = (Vec::<(usize, Goal)>::new(), Vec::<(usize, ReductionId)>::new());
         for &id in &nodes {
-            let (level, reduction) = (
-                level_of(&levels, &problem.analysis.inputs(id)),
-                graph.reduction_of(id).filter(|_| is_here(id)),
-            );
+            let (level, reduction) =
+                (level_of(&levels, &problem.analysis.inputs(id)), graph.total_of(id).filter(|_| is_here(id)));
             if let Some(reduction) = reduction.filter(|&it| !own.contains(&(level, it))) {
                 (!problem.fold(reduction).folded.intersects(open)).then_some(())?;
                 own.push((level, reduction));
@@ -170,7 +196,10 @@ impl Builder<'_> {
 
         let mut rounds: Vec<Round> = (0..=last).map(|_| Round::default()).collect();
         let uses = self.first_uses(&nodes, &levels, &work, &is_here);
-        for &id in nodes.iter().filter(|&&id| is_here(id) && graph.reduction_of(id).is_none()) {
+        for &id in nodes.iter().filter(|&&id| is_here(id) && graph.total_of(id).is_none()) {
+            // A scan's state passes from trip to trip of one loop, so that must be the innermost.
+            let along = graph.scan_of(id).map_or(Dims::NONE, |scan| problem.fold(scan).folded & self.looped);
+            own_dim.into_iter().collect::<Dims>().includes(along).then_some(())?;
             rounds[uses[&id]].nodes.push(id);
             self.room = self.room.checked_sub(1)?;
         }
@@ -216,7 +245,11 @@ impl Builder<'_> {
                 .iter()
                 .filter_map(|goal| if let Goal::Fold(id) = goal { Some(*id) } else { None })
                 .collect();
-            round.loops.push(Loop { dim, carried, body: self.scope(open | Dims::of(dim), &goals)? });
+            round.loops.push(Loop {
+                dim,
+                carried,
+                body: self.scope(open | Dims::of(dim), Some(dim), &goals)?,
+            });
         }
         Some(())
     }
@@ -238,7 +271,7 @@ impl Builder<'_> {
             self.inputs(goal).into_iter().for_each(|id| note(&mut uses, id, round));
         }
         let folded = problem.folds.iter().fold(Dims::NONE, |all, (_, fold)| all | fold.folded);
-        for &id in nodes.iter().rev().filter(|&&id| !is_here(id) || graph.reduction_of(id).is_none()) {
+        for &id in nodes.iter().rev().filter(|&&id| !is_here(id) || graph.total_of(id).is_none()) {
             if graph.tensor_of(id).is_some() && is_here(id) {
                 let access = &problem.accesses[problem.access(Port::Load(id))];
                 if self.is_early || access.is_large || !access.dims.intersects(folded) {

@@ -33,7 +33,7 @@ impl Problem {
     fn can_overlap(&self, dim: usize) -> bool {
         let is_in_place =
             self.stores.iter().any(|store| self.graph().tensors[store.tensor].role == Role::InOut);
-        self.dims[dim].can_spread && !self.dims[dim].is_split && !is_in_place
+        self.dims[dim].can_spread && !self.dims[dim].is_split && !self.dims[dim].is_scanned() && !is_in_place
     }
 
     pub(super) fn check_overlapping_tiles(&self, schedule: &Schedule) -> Result<(), Reason> {

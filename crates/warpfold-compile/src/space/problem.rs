@@ -118,11 +118,14 @@ impl Problem {
             };
             for dim in fold.folded.iter() {
                 let dim = &mut problem.dims[dim];
-                *(if analysis.reductions[&id].is_split { &mut dim.is_split } else { &mut dim.is_folded }) =
-                    true;
-                dim.is_ordered |= !reduction.monoid.commutes;
+                match reduction.prefix {
+                    Some(prefix) => dim.scans[usize::from(prefix.is_reversed)] = true,
+                    None if analysis.reductions[&id].is_split => dim.is_split = true,
+                    None => dim.is_folded = true,
+                }
+                dim.is_ordered |= reduction.is_ordered() && reduction.prefix.is_none();
                 let in_order = || reduction.axes.iter().filter(|axis| dim.axes.contains(axis)).eq(&dim.axes);
-                (reduction.monoid.commutes || (fold.folded.len() == 1 && in_order())).then_some(())?;
+                (!reduction.is_ordered() || (fold.folded.len() == 1 && in_order())).then_some(())?;
             }
             problem.folds.push((id, fold));
         }
@@ -170,6 +173,11 @@ impl Problem {
     /// The kept dims that a component of a reduction's state varies along.
     pub fn state_dims(&self, id: ReductionId, component: usize) -> Dims {
         self.dims_of(self.analysis.reductions[&id].varying[component])
+    }
+
+    /// The scans, each with its dims.
+    pub fn scans(&self) -> impl Iterator<Item = (ReductionId, Fold)> {
+        self.folds.iter().copied().filter(|it| self.graph().reduction(it.0).prefix.is_some())
     }
 
     /// The position of an operand among the accesses.
@@ -288,6 +296,7 @@ fn dim(analysis: &Analysis, axes: Vec<AxisId>) -> Dim {
         can_loop: !set.intersects(region.held),
         is_folded: false,
         is_split: false,
+        scans: [false; 2],
         is_ordered: false,
         meets: Dims::NONE,
         length,

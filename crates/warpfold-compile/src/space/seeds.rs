@@ -79,6 +79,10 @@ impl Problem {
         let mut all = vec![Vec::new()];
         for (number, dim) in self.dims.iter().enumerate() {
             let covers: &[Cover] = match () {
+                _ if dim.is_scanned() && dim.can_spread && dim.most <= 1 << 15 => {
+                    &[Cover::Whole, Cover::Loop, Cover::Grid]
+                }
+                _ if dim.is_scanned() && dim.can_spread => &[Cover::Loop, Cover::Grid],
                 _ if Some(number) == longest_split => &[Cover::Resident(RESIDENT_BLOCKS), Cover::Grid],
                 _ if dim.can_spread
                     && (number == 0 || dim.is_split)
@@ -165,8 +169,8 @@ impl Problem {
                 all.extend(Some(schedule).filter(|it| is_worth_sharing && !all.contains(it)));
             }
         }
-        // A fixed order's exchange may leave room for few results.
-        if !self.fixed.is_empty() {
+        // A fixed order's exchange, or a scan's, may leave room for few results.
+        if !self.fixed.is_empty() || self.scans().next().is_some() {
             all.push(self.narrowed(all[0], &is_free));
         }
         all
@@ -245,6 +249,7 @@ impl Problem {
                 && dims.len() > 1
                 && schedule.tiles[dim].cover == Cover::Grid
                 && !self.dims[dim].is_split
+                && !self.dims[dim].is_scanned()
                 && !schedule.is_peeled;
             if schedule.tiles[dim].cover != Cover::Whole && !is_shifting && !gives_way {
                 let useful = vectors(&schedule, dim).div_ceil(schedule.tiles[dim].lanes);

@@ -4,7 +4,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Node, NodeId, ReductionId};
 
-use super::{Job, Level, Loop, Op, Pass, Range, Room, Shape, Value, Values};
+use super::{Job, Level, Loop, Op, Pass, Range, Room, Scan, Shape, Value, Values};
 use crate::region::Port;
 use crate::space::{self, Fold, Mapping, Problem, Round, Scope, Team, Tile};
 
@@ -18,6 +18,8 @@ struct Builder<'a> {
     /// The nest defines each node before it is used, so an entry from a loop that has ended is never read.
     values: FxHashMap<NodeId, Value>,
     results: States,
+    /// The scans of the loop that is being built.
+    running: Vec<Job>,
 }
 
 pub(super) fn build(problem: &Problem, mapping: &Mapping) -> (PrimaryMap<Value, Shape>, Vec<Op>) {
@@ -27,6 +29,7 @@ pub(super) fn build(problem: &Problem, mapping: &Mapping) -> (PrimaryMap<Value, 
         shapes: PrimaryMap::new(),
         values: FxHashMap::default(),
         results: States::default(),
+        running: Vec::new(),
     };
     let body = if mapping.schedule.relay_dim().is_some() {
         builder.relay()
@@ -46,7 +49,7 @@ impl Builder<'_> {
 
     fn round(&mut self, round: &Round, states: &mut States, ops: &mut Vec<Op>) {
         let problem = self.problem;
-        ops.extend(round.nodes.iter().map(|&id| self.node(id)));
+        ops.extend(round.nodes.iter().filter_map(|&id| self.node(id)));
         ops.extend(round.is_fenced.then_some(Op::Fence));
         ops.extend(round.stores.iter().map(|it| Op::Store {
             value: self.value(it.value),
@@ -78,7 +81,7 @@ impl Builder<'_> {
             outputs: Values::new(),
         };
 
-        let mut second: Vec<Op> = rounds[0].nodes.iter().map(|&id| self.node(id)).collect();
+        let mut second: Vec<Op> = rounds[0].nodes.iter().filter_map(|&id| self.node(id)).collect();
         second.push(Op::AwaitBand);
         let meetings = mapping.nest.meetings.iter().filter(|meeting| meeting.open.is_empty());
         for ((fold, reductions), meeting) in rounds[0].finished.iter().zip(meetings) {
@@ -115,8 +118,11 @@ impl Builder<'_> {
         vec![Op::Ticket, pass(false, first), pass(true, second)]
     }
 
-    fn node(&mut self, node: NodeId) -> Op {
+    fn node(&mut self, node: NodeId) -> Option<Op> {
         let (problem, graph) = (self.problem, self.problem.graph());
+        if let Some(scan) = graph.scan_of(node) {
+            return (graph.first_component(scan) == node).then(|| self.scan(scan));
+        }
         let operands = problem.analysis.inputs(node).iter().map(|&input| self.value(input)).collect();
         let value = self.shapes.push(Shape {
             ty: graph.type_of(node),
@@ -124,12 +130,31 @@ impl Builder<'_> {
             level: Level::Team,
         });
         self.values.insert(node, value);
-        match graph.node(node) {
+        Some(match graph.node(node) {
             Node::Load { .. } => {
                 Op::Load { value, access: problem.access(Port::Load(node)), indices: operands, window: None }
             }
             _ => Op::Map { value, node, operands },
+        })
+    }
+
+    fn scan(&mut self, id: ReductionId) -> Op {
+        let fold = self.problem.fold(id);
+        let elements: Values =
+            self.problem.graph().reduction(id).elements.iter().map(|&it| self.value(it)).collect();
+        let job = self.job(id, elements.clone(), Level::Team);
+        job.outputs
+            .iter()
+            .for_each(|&output| self.shapes[output].dims = self.shapes[output].dims | fold.folded);
+        self.results.insert(id, job.outputs.clone());
+        let (mut before, mut total) = Default::default();
+        if fold.folded.intersects(self.mapping.looped) {
+            let total_job = self.job(id, elements, Level::Team);
+            let running = self.job(id, total_job.outputs, Level::Team);
+            (before, total) = (running.outputs.clone(), running.inputs.clone());
+            self.running.push(running);
         }
+        Op::Scan(Scan { fold, job, before, total, room: Room::default(), at: 0 })
     }
 
     fn value(&self, id: NodeId) -> Value {
@@ -163,7 +188,9 @@ impl Builder<'_> {
         for range in
             edges.into_iter().chain(if has_tail { vec![Range::Whole, Range::Tail] } else { vec![Range::All] })
         {
+            let outer = std::mem::take(&mut self.running);
             let (body, mut found) = self.scope(&it.body);
+            let running = std::mem::replace(&mut self.running, outer);
             let carried: Vec<Job> = it
                 .carried
                 .iter()
@@ -171,7 +198,7 @@ impl Builder<'_> {
                 .collect();
             let states: Vec<(ReductionId, Values)> =
                 carried.iter().map(|job| (job.reduction, job.outputs.clone())).collect();
-            ops.push(Op::Loop(Loop { dim: it.dim, range, is_uniform: false, body, carried }));
+            ops.push(Op::Loop(Loop { dim: it.dim, range, is_uniform: false, body, carried, running }));
             for (id, later) in states {
                 let Some(earlier) = totals.insert(id, later.clone()) else { continue };
                 let job = self.job(id, earlier, Level::Thread);

@@ -1,29 +1,40 @@
-//! Lays out a block's shared memory: a cluster's mailboxes or a relay's ticket, then the exchanges, then the windows.
+//! Lays out a block's shared memory: a cluster's mailboxes or a ticket, then the exchanges, then the windows.
 
 use warpfold_ir::kernel::MAILBOX_BYTES;
 use warpfold_size::Size;
 
-use super::{Job, Op, Program, Room, each_op};
-use crate::space::{Dims, Extent, TICKET_BYTES, Team, Window};
+use super::{Job, Op, Program, Room, Scan, each_op};
+use crate::space::{Dims, Extent, Ladder, TICKET_BYTES, Team, Window};
 
 pub(super) fn allocate(program: &mut Program) {
     let (problem, mapping, shapes) = (program.problem, program.mapping, &program.shapes);
-    let (mut at, mut mailbox) = (mapping.schedule.relay_dim().map_or(0, |_| TICKET_BYTES), 0);
+    let (mut at, mut mailbox, mut posted) = (mapping.board_dim().map_or(0, |_| TICKET_BYTES), 0, 0);
+    let words = |job: &Job| job.inputs.iter().map(|&value| shapes[value].ty.bits().div_ceil(32)).sum::<u32>();
     each_op(&mut program.body, Dims::NONE, &mut |op, open| {
-        let Op::Exchange { fold, jobs, room } = op else { return };
-        let words = jobs
-            .iter()
-            .flat_map(|job: &Job| &job.inputs)
-            .map(|&value| shapes[value].ty.bits().div_ceil(32))
-            .sum();
-        let (team, turns) = (Team::of(mapping, *fold), open.iter().next().filter(|_| open.len() == 1));
-        *room = Room { at, bytes: team.exchange_bytes(mapping.schedule.exchange, words), mailbox, turns };
-        let sets = 1 + u32::from(turns.is_some());
-        at += room.bytes * i64::from(sets);
-        mailbox += if team.blocks > 1 { sets } else { 0 };
+        let (room, bytes, has_mail) = match op {
+            Op::Exchange { fold, jobs, room } => {
+                let team = Team::of(mapping, *fold);
+                (
+                    room,
+                    team.exchange_bytes(mapping.schedule.exchange, jobs.iter().map(words).sum()),
+                    team.blocks > 1,
+                )
+            }
+            Op::Scan(scan) => {
+                let ladder = Ladder::of(problem, mapping, scan.fold);
+                scan.at = posted;
+                posted += if ladder.is_chained { ladder.team.words(words(&scan.job)) } else { 0 };
+                (&mut scan.room, ladder.bytes(words(&scan.job)), false)
+            }
+            _ => return,
+        };
+        *room = Room { at, bytes, mailbox, turns: open.iter().next().filter(|_| open.len() == 1) };
+        let sets = 1 + u32::from(room.turns.is_some());
+        at += bytes * i64::from(sets);
+        mailbox += if has_mail { sets } else { 0 };
     });
     each_op(&mut program.body, Dims::NONE, &mut |op, _| {
-        if let Op::Exchange { room, .. } = op {
+        if let Op::Exchange { room, .. } | Op::Scan(Scan { room, .. }) = op {
             room.at += i64::from(mailbox * MAILBOX_BYTES);
         }
     });

@@ -19,7 +19,7 @@ use warpfold_ir::scalar::Type;
 use warpfold_ir::target::Target;
 use warpfold_size::Size;
 
-use crate::space::{Dims, Fold, Geometry, Mapping, Problem, Window};
+use crate::space::{Dims, Fold, Geometry, Ladder, Mapping, Meeting, Problem, Window};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Value(u32);
@@ -106,6 +106,20 @@ pub(crate) struct Loop {
     pub body: Vec<Op>,
     /// Each combines the states that the trips find.
     pub carried: Vec<Job>,
+    /// Likewise for the totals of the body's scans. Each trip is given what came before it, as their outputs.
+    pub running: Vec<Job>,
+}
+
+/// The prefixes of a job's elements.
+pub(crate) struct Scan {
+    pub fold: Fold,
+    pub job: Job,
+    /// In a loop along its dim: the state of the trips before, and that of this trip's elements.
+    pub before: Values,
+    pub total: Values,
+    pub room: Room,
+    /// In a chain, where its words start in a tile's part of the board.
+    pub at: i64,
 }
 
 /// One of a relay's two passes, which the block runs if its ticket gives it a tile for that.
@@ -152,8 +166,9 @@ pub(crate) enum Op {
         job: Job,
         later: Values,
     },
+    Scan(Scan),
     Loop(Loop),
-    /// Takes the next place in a relay.
+    /// Takes the next place in a relay or a chain.
     Ticket,
     Pass(Pass),
     /// Writes the jobs' inputs to the tile's part of the board, from this word on.
@@ -226,6 +241,17 @@ impl<'a> Program<'a> {
         waits::insert(&mut program);
         memory::allocate(&mut program);
         program
+    }
+
+    /// The words that each tile of a chain posts.
+    pub fn chained_words(&self) -> i64 {
+        let meetings = self.mapping.nest.meetings.iter().filter(|it| it.is_scan);
+        let words = |it: &Meeting| {
+            Some(Ladder::of(self.problem, self.mapping, it.fold))
+                .filter(|ladder| ladder.is_chained)
+                .map_or(0, |ladder| ladder.team.words(it.words))
+        };
+        meetings.map(words).sum()
     }
 
     /// The bodies that each work on one tile.

@@ -66,6 +66,7 @@ pub(super) fn insert(program: &mut Program) {
             }
         });
     }
+    opening.extend(mapping.chained.map(|_| Op::Ticket));
     program.body.splice(..0, opening);
 }
 

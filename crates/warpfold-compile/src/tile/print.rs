@@ -78,6 +78,13 @@ impl Program<'_> {
                 Op::Exchange { fold, jobs: all, room } => {
                     format!("exchange {} at {}: {}", names(fold.folded), room.at, jobs(all))
                 }
+                Op::Scan(it) => format!(
+                    "scan {} after {:?}: {}, and {:?} in all",
+                    names(it.fold.folded),
+                    it.before,
+                    job(&it.job),
+                    it.total
+                ),
                 Op::Combine { job: it, later } => format!("{} and then {later:?}", job(it)),
                 Op::Loop(it) => format!(
                     "loop d{} {:?}{}: {}",

@@ -56,10 +56,16 @@ impl Verifier<'_> {
                 Op::Post { jobs, .. } | Op::Collect { jobs, .. } => {
                     self.jobs(jobs, Dims::NONE, Level::Team)?
                 }
+                Op::Scan(it) => {
+                    self.read(&it.before, it.fold.kept, Level::Team)?;
+                    self.jobs(std::slice::from_ref(&it.job), it.fold.folded, Level::Team)?;
+                    self.define(&it.total)?;
+                }
                 Op::Pass(it) => self.clone().body(&it.body)?,
                 Op::Loop(it) => {
                     ensure(!self.open.contains(it.dim), || format!("d{} is looped twice over", it.dim))?;
                     let mut inner = Verifier { open: self.open | Dims::of(it.dim), ..self.clone() };
+                    it.running.iter().try_for_each(|job| inner.define(&job.outputs))?;
                     inner.body(&it.body)?;
                     it.carried.iter().try_for_each(|job| {
                         inner.read(&job.inputs, problem.fold(job.reduction).kept, Level::Thread)

@@ -19,7 +19,7 @@ use warpfold_size::{Facts, Interval, Size, Symbol};
 
 pub use axis::{Axis, AxisId, AxisSet};
 pub use named::{Named, NamedOp, Part};
-pub use node::{Monoid, Node, NodeId, Operands, Reduction, ReductionId, Side};
+pub use node::{Monoid, Node, NodeId, Operands, Prefix, Reduction, ReductionId, Side};
 pub use signature::{Condition, Dim, Requirement, Role, ScalarArgument, ScalarId, Store, Tensor, TensorId};
 
 pub use substitute::{Outgrown, Room};
@@ -64,6 +64,12 @@ impl Graph {
     pub fn add(&mut self, node: Node) -> NodeId {
         if let Some(&id) = self.interned.get(&node) {
             return id;
+        }
+        // A scan's first component stands for it in a kernel, so it must come before the others.
+        if let Node::Reduced { reduction, component: 1.. } = node
+            && self.reductions[reduction].prefix.is_some()
+        {
+            self.add(Node::Reduced { reduction, component: 0 });
         }
         self.signatures.push(self.signature(&node));
         let id = self.nodes.push(node.clone());
@@ -140,6 +146,21 @@ impl Graph {
         if let Node::Reduced { reduction, .. } = *self.node(id) { Some(reduction) } else { None }
     }
 
+    /// The same, if that is no scan.
+    pub fn total_of(&self, id: NodeId) -> Option<ReductionId> {
+        self.reduction_of(id).filter(|&it| self.reductions[it].prefix.is_none())
+    }
+
+    /// The same, if that is a scan.
+    pub fn scan_of(&self, id: NodeId) -> Option<ReductionId> {
+        self.reduction_of(id).filter(|&it| self.reductions[it].prefix.is_some())
+    }
+
+    /// The node of a scan's first component.
+    pub fn first_component(&self, scan: ReductionId) -> NodeId {
+        self.interned[&Node::Reduced { reduction: scan, component: 0 }]
+    }
+
     /// The tensor that a node loads from.
     pub fn tensor_of(&self, id: NodeId) -> Option<TensorId> {
         if let Node::Load { tensor, .. } = *self.node(id) { Some(tensor) } else { None }
@@ -155,7 +176,7 @@ impl Graph {
         self.tensors.push(Tensor { name: "scratch".into(), dtype, dims, role: Role::Scratch })
     }
 
-    /// The axes that a reduction's result varies along.
+    /// The axes that tell a reduction's rows apart.
     pub fn kept_axes(&self, id: ReductionId) -> AxisSet {
         let reduction = &self.reductions[id];
         self.axes_of_all(&reduction.elements) - reduction.axis_set()
@@ -219,7 +240,9 @@ impl Graph {
                 (ty, self.axes_of_all(operands))
             }
             Node::Reduced { reduction, component } => {
-                (self.type_of(self.reductions[*reduction].elements[*component]), self.kept_axes(*reduction))
+                let it = &self.reductions[*reduction];
+                let along = it.prefix.map_or(AxisSet::EMPTY, |_| it.axis_set());
+                (self.type_of(it.elements[*component]), self.kept_axes(*reduction) | along)
             }
             Node::Named(named) => {
                 let body = self.type_of(named.body());

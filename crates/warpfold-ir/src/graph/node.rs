@@ -39,7 +39,7 @@ pub enum Node {
     },
     /// An op, point by point.
     Apply(Op, Operands),
-    /// One component of a reduction's final state.
+    /// One component of a reduction's final state, or of a scan's at each position.
     Reduced {
         /// The reduction.
         reduction: ReductionId,
@@ -97,6 +97,17 @@ pub struct Reduction {
     pub elements: Vec<NodeId>,
     /// How states combine.
     pub monoid: Monoid,
+    /// If set, it is a scan: it gives a state at each position along its axes, and not one for them all.
+    pub prefix: Option<Prefix>,
+}
+
+/// Which elements a scan combines at a position.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Prefix {
+    /// Whether it takes them last to first, so that [`Side::Left`] has the later positions.
+    pub is_reversed: bool,
+    /// Whether it leaves out the position's own.
+    pub is_exclusive: bool,
 }
 
 impl Node {
@@ -124,13 +135,23 @@ impl Monoid {
 }
 
 impl Reduction {
+    /// One that gives the total of all its elements.
+    pub fn total(axes: Vec<AxisId>, elements: Vec<NodeId>, monoid: Monoid) -> Reduction {
+        Reduction { axes, elements, monoid, prefix: None }
+    }
+
+    /// Whether its result depends on the order of its elements.
+    pub fn is_ordered(&self) -> bool {
+        !self.monoid.commutes || self.prefix.is_some()
+    }
+
     /// It with each node mapped.
     pub fn map_nodes(&self, new: impl Fn(NodeId) -> NodeId) -> Reduction {
         let all = |nodes: &[NodeId]| nodes.iter().copied().map(&new).collect::<Vec<NodeId>>();
         let Monoid { identity, combine, commutes, fold } = &self.monoid;
         let (identity, combine, fold) = (all(identity), all(combine), fold.as_deref().map(all));
         let monoid = Monoid { identity, combine, commutes: *commutes, fold };
-        Reduction { axes: self.axes.clone(), elements: all(&self.elements), monoid }
+        Reduction { axes: self.axes.clone(), elements: all(&self.elements), monoid, prefix: self.prefix }
     }
 
     /// The reduced axes.

@@ -50,7 +50,11 @@ impl Graph {
             Node::Reduced { reduction, component } => {
                 let found = self.reduction(*reduction);
                 let axes = self.show_axes(found.axes.iter().copied());
-                format!("{reduction}.{component} of {:?} over {axes} by {:?}", found.elements, found.monoid)
+                let prefix = found.prefix.map(|prefix| format!(" as {prefix:?}")).unwrap_or_default();
+                format!(
+                    "{reduction}.{component} of {:?} over {axes}{prefix} by {:?}",
+                    found.elements, found.monoid
+                )
             }
         }
     }

@@ -150,6 +150,8 @@ impl Substitution {
         id: NodeId,
     ) -> Result<NodeId, Outgrown> {
         Ok(match graph.node(id).clone() {
+            // A scan is not copied. The compiler stores it, and puts a load in its place first.
+            Node::Reduced { .. } if graph.scan_of(id).is_some() => id,
             Node::Reduced { reduction, component } => {
                 let mut reduction = graph.reduction(reduction).clone();
                 self.enter(graph, outside, &mut reduction.axes, &mut reduction.elements)?;

@@ -54,7 +54,7 @@ impl Graph {
     }
 
     fn verify_reduction(&self, reads_state: &[bool], reduction: &Reduction) -> Result<(), VerifyError> {
-        let Reduction { axes, elements, monoid } = reduction;
+        let Reduction { axes, elements, monoid, prefix } = reduction;
         let types = |nodes: &[NodeId]| nodes.iter().map(|&node| self.type_of(node)).collect::<Vec<Type>>();
         let state = types(elements);
         ensure!(!axes.is_empty() && axes.len() == reduction.axis_set().len(), "a reduction over {axes:?}");
@@ -64,7 +64,10 @@ impl Graph {
         self.verify_states(reads_state, &monoid.identity, &[], &state)?;
         self.verify_states(reads_state, &monoid.combine, &[Side::Left, Side::Right], &state)?;
         if let Some(fold) = &monoid.fold {
-            ensure!(monoid.commutes && types(fold) == state, "a fold does not suit its monoid");
+            ensure!(
+                monoid.commutes && prefix.is_none() && types(fold) == state,
+                "a fold does not suit its monoid"
+            );
             self.verify_states(reads_state, fold, &[Side::Tile], &state)?;
             let outside =
                 self.reachable_through(fold.iter().copied(), |id| matches!(self.node(id), Node::Apply(..)));

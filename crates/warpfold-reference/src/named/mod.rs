@@ -68,16 +68,27 @@ pub fn reducer(context: &Context, id: NodeId, count: u64) -> Box<dyn Reducer> {
 /// What a node takes from the outcome of its row.
 #[derive(Clone, Copy)]
 pub enum Reading {
-    Component(usize),
+    /// Of a state that has `width`.
+    Component {
+        component: usize,
+        width: usize,
+    },
     Named(NamedOp),
 }
 
 impl Reading {
-    /// `None` where the answer is unspecified.
+    /// `None` where the answer is unspecified. A stretch of a scan has a state at each `place`.
     #[inline]
-    pub fn of<'a>(self, outcome: &Outcome, free: impl Fn(usize) -> &'a Estimate) -> Option<Estimate> {
+    pub fn of<'a>(
+        self,
+        outcome: &Outcome,
+        place: usize,
+        free: impl Fn(usize) -> &'a Estimate,
+    ) -> Option<Estimate> {
         match (self, outcome) {
-            (Reading::Component(component), Outcome::State(state)) => Some(state[component]),
+            (Reading::Component { component, width }, Outcome::State(states)) => {
+                Some(states[place * width + component])
+            }
             (Reading::Named(NamedOp::Best { part, .. }), Outcome::State(state)) => Some(state[part as usize]),
             (Reading::Named(NamedOp::Top { part, .. }), Outcome::State(places)) => {
                 let at = |place: i128| {
@@ -95,7 +106,7 @@ impl Reading {
                 NamedOp::L2Norm => spread.norm(),
                 _ => spread.normalised(free(0), free(1).float()),
             })),
-            (Reading::Component(_), Outcome::Spread(_)) => unreachable!("a monoid gives a state"),
+            (Reading::Component { .. }, Outcome::Spread(_)) => unreachable!("a monoid gives a state"),
         }
     }
 }

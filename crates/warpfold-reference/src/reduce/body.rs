@@ -17,6 +17,7 @@ const DIFFERENCE_STEP: f64 = 1e-6;
 /// The least relative step, so that a large argument still moves.
 const LEAST_RELATIVE_STEP: f64 = 1e-12;
 
+#[derive(Clone)]
 struct Step {
     operation: Operation,
     operands: [usize; 3],
@@ -42,6 +43,7 @@ impl Linear {
 }
 
 /// Slots hold the left state, the right state, the constants and then the steps.
+#[derive(Clone)]
 pub struct Body {
     inputs: usize,
     /// For each constant, its place in the reducer's list.

@@ -57,6 +57,7 @@ enum Simple {
     Exact(Operation, Option<Estimate>),
 }
 
+#[derive(Clone)]
 pub struct MonoidReducer {
     count: u64,
     /// The identity, and then whatever else the monoid reads from outside itself.
@@ -75,7 +76,7 @@ impl MonoidReducer {
             let ty = graph.type_of(element);
             Some(match lone_op(graph, reduction.monoid.combine[component], component)? {
                 Op::Add if ty.is_float() => {
-                    let is_alone = is_plain_sum(graph, reduction);
+                    let is_alone = is_plain_sum(graph, reduction) && reduction.prefix.is_none();
                     Simple::Sum(Box::new(RowSum::new(context, element, &reduction.axes, count, is_alone)))
                 }
                 Op::Mul if ty.is_float() => Simple::Product(Product::new(ty, count, context.call.sharp)),
@@ -89,6 +90,21 @@ impl MonoidReducer {
             .contains(&false)
             .then(|| Tree::new(context, reduction, count, &is_simple, &mut constants));
         MonoidReducer { count, constants, identity: Vec::new(), simple: fresh.clone(), fresh, tree }
+    }
+
+    /// That of the elements so far. The identity is left out where there are any, so that a false one shows as a mismatch.
+    pub fn state(&mut self, is_empty: bool) -> Vec<Estimate> {
+        if is_empty {
+            return self.identity.clone();
+        }
+        let general = self.tree.as_mut().map(|tree| tree.state(&self.identity)).unwrap_or_default();
+        let result = self.simple.iter().enumerate().map(|(component, simple)| match simple {
+            Some(Simple::Sum(sum)) => Estimate::Float(sum.finish(self.identity[component].float(), 1.0)),
+            Some(Simple::Product(product)) => Estimate::Float(product.finish()),
+            Some(Simple::Exact(_, state)) => state.expect("the row has elements"),
+            None => general[component],
+        });
+        result.collect()
     }
 }
 
@@ -127,21 +143,11 @@ impl Reducer for MonoidReducer {
         }
     }
 
-    /// The identity is left out of a row that has elements, so that a false identity shows as a mismatch.
     fn end_pass(&mut self) -> Option<Outcome> {
-        if self.count == 0 {
-            return Some(Outcome::State(self.identity.as_slice().into()));
-        }
-        let general = self.tree.as_mut().map(|tree| tree.finish(&self.identity)).unwrap_or_default();
-        let result = self.simple.iter().enumerate().map(|(component, simple)| match simple {
-            Some(Simple::Sum(sum)) => Estimate::Float(sum.finish(self.identity[component].float(), 1.0)),
-            Some(Simple::Product(product)) => Estimate::Float(product.finish()),
-            Some(Simple::Exact(_, state)) => state.expect("the row has elements"),
-            None => general[component],
-        });
-        let result = result.collect();
+        let state = self.state(self.count == 0);
         self.simple.clone_from(&self.fresh);
-        Some(Outcome::State(result))
+        self.tree.iter_mut().for_each(Tree::clear);
+        Some(Outcome::State(state.into()))
     }
 }
 

@@ -30,12 +30,14 @@ struct Part {
     cancelled: f64,
 }
 
+#[derive(Clone)]
 struct Component {
     ty: Type,
     rounds: bool,
     is_simple: bool,
 }
 
+#[derive(Clone)]
 pub struct Tree {
     combine: Body,
     fold: Option<Body>,
@@ -50,6 +52,8 @@ pub struct Tree {
     /// The states of the subtrees that wait for a sibling, end to end, and their heights.
     stack: Vec<Part>,
     heights: Vec<u32>,
+    /// For a scan: for each of those subtrees, its state with all before it.
+    prefixes: Option<Vec<Part>>,
 }
 
 impl Tree {
@@ -78,7 +82,8 @@ impl Tree {
             fold,
             weight: weight(chain),
             cancelled_weight: weight(if context.call.sharp { chain.min(ORDINARY_CHAIN) } else { chain }),
-            paired: 2 * count.saturating_sub(1 << depth),
+            paired: if reduction.prefix.is_some() { 0 } else { 2 * count.saturating_sub(1 << depth) },
+            prefixes: reduction.prefix.map(|_| Vec::new()),
             seen: 0,
             saw_nan: false,
             stack: Vec::new(),
@@ -111,11 +116,36 @@ impl Tree {
             height += 1;
         }
         self.heights.push(height);
+        if let Some(mut prefixes) = self.prefixes.take() {
+            let (width, end) = (self.components.len(), self.stack.len());
+            prefixes.truncate(end - width);
+            self.stack.extend(&prefixes[prefixes.len().saturating_sub(width)..]);
+            self.stack.extend_from_within(end - width..end);
+            if !prefixes.is_empty() {
+                self.merge();
+            }
+            prefixes.extend(self.stack.drain(end..));
+            self.prefixes = Some(prefixes);
+        }
     }
 
-    /// Ends a row of at least one element.
-    pub fn finish(&mut self, identity: &[Estimate]) -> Vec<Estimate> {
-        let mut result: Vec<Estimate> = self.stack.drain(..).map(|part| part.estimate).collect();
+    pub fn clear(&mut self) {
+        self.stack.clear();
+        self.heights.clear();
+        (self.seen, self.saw_nan) = (0, false);
+    }
+
+    /// The state of at least one element: all of a row, or for a scan those so far.
+    pub fn state(&mut self, identity: &[Estimate]) -> Vec<Estimate> {
+        let parts = self.prefixes.as_ref().unwrap_or(&self.stack);
+        let mut result: Vec<Estimate> =
+            parts[parts.len() - self.components.len()..].iter().map(|part| part.estimate).collect();
+        if self.prefixes.is_some() && !result.iter().all(is_finite) {
+            // An infinity times an identity's zero is NaN, and a scan puts the identity before whatever starts a row.
+            self.combine.run(identity.iter().chain(&result).copied(), self.weight);
+            result =
+                (0..).zip(result).map(|(component, it)| it.or(&self.combine.result(component))).collect();
+        }
         let errors = self.identity_errors(&result, identity);
         for ((estimate, component), error) in result.iter_mut().zip(&self.components).zip(errors) {
             let Estimate::Float(float) = estimate else { continue };
@@ -127,8 +157,6 @@ impl Tree {
             float.low = if float.low == 0.0 && !component.rounds { -0.0 } else { float.low };
             float.high += 0.0;
         }
-        self.heights.clear();
-        (self.seen, self.saw_nan) = (0, false);
         result
     }
 

@@ -11,6 +11,7 @@ use crate::estimate::{Estimate, Int, Operation};
 use crate::evaluator::{Context, Source};
 use crate::memo::Memo;
 use crate::named::Reading;
+use crate::scan::Stretches;
 
 /// The most points in a chunk: enough to pay for dispatch, and few enough to stay in cache.
 const MAX_CHUNK: usize = 512;
@@ -78,8 +79,9 @@ impl Subscript {
     }
 }
 
-/// The row of a source that each point reads, by the length and the coordinate of each kept axis.
-struct Row(Source, Vec<(u64, Subscript)>);
+/// The row of a source that each point reads, by the length and the coordinate of each kept axis. Those of a
+/// scan's own axes follow.
+struct Row(Source, Vec<(u64, Subscript)>, Option<Stretches>);
 
 impl Row {
     /// `None` where a coordinate is inexact or outside its axis.
@@ -100,8 +102,13 @@ impl Row {
         Column((0..lanes).map(position).collect())
     }
 
+    /// The memo's row for a position, and which of its states that is.
+    fn find(&self, position: u64) -> (u64, usize) {
+        self.2.map_or((position, 0), |stretches| stretches.find(position))
+    }
+
     fn require(&self, memo: &Memo, positions: &Column<Option<u64>>) -> Result<(), Demand> {
-        let mut missing: Vec<u64> = positions.0.iter().flatten().copied().collect();
+        let mut missing: Vec<u64> = positions.0.iter().flatten().map(|&at| self.find(at).0).collect();
         missing.dedup();
         missing.retain(|&at| memo.get(self.0, at).is_none());
         missing.sort_unstable();
@@ -182,8 +189,10 @@ impl Tape {
                         free.iter().map(|&step| earlier[step].0.len()).fold(positions.0.len(), usize::max);
                     out.extend((0..lanes).map(|lane| {
                         let operand = |position: usize| earlier[free[position]].lane(lane);
-                        let found =
-                            positions.lane(lane).and_then(|at| reading.of(memo.get(row.0, at)?, operand));
+                        let found = positions
+                            .lane(lane)
+                            .map(|at| row.find(at))
+                            .and_then(|(at, place)| reading.of(memo.get(row.0, at)?, place, operand));
                         found.unwrap_or_else(|| Estimate::exact(Scalar::int(*ty, 0)).undetermined(*ty))
                     }));
                 }

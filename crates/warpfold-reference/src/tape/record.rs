@@ -10,6 +10,7 @@ use super::{Row, Step, Subscript, padded};
 use crate::estimate::{Estimate, Operation};
 use crate::evaluator::Context;
 use crate::named::Reading;
+use crate::scan::Stretches;
 
 /// The axes whose coordinates are not the point's own, in order, each with where it comes from.
 type Moved = Vec<(AxisId, Subscript)>;
@@ -74,7 +75,10 @@ impl Recorder<'_> {
                 return self.find(at.body(), &inside);
             }
             Node::Named(named) => self.read(id, moved, Reading::Named(named.op), &named.free)?,
-            Node::Reduced { component, .. } => self.read(id, moved, Reading::Component(*component), &[])?,
+            Node::Reduced { reduction, component } => {
+                let width = context.graph.reduction(*reduction).elements.len();
+                self.read(id, moved, Reading::Component { component: *component, width }, &[])?
+            }
             Node::State { .. } | Node::Across(..) => unreachable!("the graph was verified"),
         };
         Ok(self.push(step))
@@ -82,10 +86,15 @@ impl Recorder<'_> {
 
     fn read(&mut self, id: NodeId, moved: &Moved, reading: Reading, free: &[NodeId]) -> Result<Step, Placed> {
         let (context, source) = (self.context, self.context.source(id));
-        let kept =
-            context.kept_axes(source).into_iter().map(|axis| (context.length(axis), coordinate(moved, axis)));
+        let stretches = context.graph.scan_of(id).and_then(|scan| Stretches::of(context, scan));
+        let along = stretches.map_or(&[][..], |_| context.graph.bound_axes(id));
+        let axes = context.kept_axes(source).into_iter().chain(along.iter().copied());
         Ok(Step::Read(
-            Row(source, kept.collect()),
+            Row(
+                source,
+                axes.map(|axis| (context.length(axis), coordinate(moved, axis))).collect(),
+                stretches,
+            ),
             reading,
             self.columns(free, moved)?,
             context.graph.type_of(id),

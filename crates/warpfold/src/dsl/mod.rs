@@ -21,6 +21,7 @@ mod promotion;
 mod ranking;
 mod recording;
 mod reductions;
+mod scans;
 mod split;
 mod summary;
 #[cfg(test)]
@@ -40,4 +41,5 @@ pub use builder::{Builder, InOut};
 pub(crate) use mistake::{Mistake, Name};
 pub use monoid::{Monoid, Tile};
 pub(crate) use recording::{record, report};
+pub use scans::Along;
 pub use value::Val;

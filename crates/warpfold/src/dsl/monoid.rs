@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use warpfold_ir::graph::{self, AxisSet, Node, NodeId, Reduction, Side};
+use warpfold_ir::graph::{self, AxisSet, Node, NodeId, Prefix, Reduction, Side};
 use warpfold_ir::scalar::{Op, Type};
 
 use super::draft::Draft;
@@ -10,7 +10,7 @@ use super::limits::Limit;
 use super::promotion::Domain;
 use super::recording::step;
 use super::value::{Operand, compute};
-use super::{Axis, Mistake, Val};
+use super::{Along, Axis, Mistake, Val};
 
 type Combine<const N: usize> = Box<dyn Fn([Val; N], [Val; N]) -> [Val; N]>;
 type Fold<const N: usize> = Box<dyn Fn(&Tile, [Val; N]) -> [Val; N]>;
@@ -74,7 +74,31 @@ impl<const N: usize> Monoid<N> {
     /// the others, or failing that an `f32`.
     #[track_caller]
     pub fn reduce(&self, elements: [impl Into<Val>; N], axes: impl AsRef<[Axis]>) -> [Val; N] {
-        let (elements, axes) = (elements.map(Into::into), axes.as_ref());
+        self.apply(elements.map(Into::into), axes.as_ref(), None)
+    }
+
+    /// At each position along an axis, the combination of the elements up to it. The result still varies along the axis.
+    ///
+    /// Give the axis itself for an inclusive scan from its start, or see [`Axis::reversed`] and [`Axis::exclusive`].
+    ///
+    /// ```
+    /// # use warpfold::{BOOL, F32, Monoid, Program};
+    /// // The latest valid reading.
+    /// let latest = Monoid::new([0.0, 0.0], |[a, has_a], [b, has_b]| [has_b.gt(0).select(b, a), has_a.maximum(has_b)]);
+    /// # Program::build("fill_gaps", |k| {
+    /// let time = k.axis("time");
+    /// let (x, is_valid) = (k.input("x", F32, [time]), k.input("is_valid", BOOL, [time]));
+    /// k.output("filled", F32, [time], latest.scan([is_valid.select(x, 0.0), is_valid.cast(F32)], time)[0]);
+    /// # }).unwrap();
+    /// ```
+    #[track_caller]
+    pub fn scan(&self, elements: [impl Into<Val>; N], along: impl Into<Along>) -> [Val; N] {
+        let Along { axis, prefix } = along.into();
+        self.apply(elements.map(Into::into), &[axis], Some(prefix))
+    }
+
+    #[track_caller]
+    fn apply(&self, elements: [Val; N], axes: &[Axis], prefix: Option<Prefix>) -> [Val; N] {
         let Some(types) = step(|draft| draft.state_types(&elements)) else { return [Val::INVALID; N] };
         let states = step(|draft| {
             let outer_start = std::mem::replace(&mut draft.monoid_start, draft.values.len());
@@ -82,7 +106,7 @@ impl<const N: usize> Monoid<N> {
         });
         let Some((outer_start, [left, right, each])) = states else { return [Val::INVALID; N] };
         let combine = (self.combine)(left, right);
-        let fold = self.fold.as_ref().map(|fold| fold(&Tile(()), each));
+        let fold = self.fold.as_ref().filter(|_| prefix.is_none()).map(|fold| fold(&Tile(()), each));
 
         let reduced = step(|draft| {
             if fold.is_some() && !self.commutes {
@@ -95,7 +119,7 @@ impl<const N: usize> Monoid<N> {
                 fold: fold.map(|fold| draft.monoid_part(Part::Fold, &fold, &types)).transpose()?,
             };
             draft.monoid_start = outer_start;
-            let results = draft.reduce(&elements, &types, axes, monoid)?;
+            let results = draft.reduce(&elements, &types, axes, monoid, prefix)?;
             Ok(std::array::from_fn(|component| draft.handle(results[component].into())))
         });
         reduced.unwrap_or([Val::INVALID; N])
@@ -228,6 +252,7 @@ impl Draft {
         types: &[Type],
         axes: &[Axis],
         monoid: graph::Monoid,
+        prefix: Option<Prefix>,
     ) -> Result<Vec<NodeId>, Mistake> {
         let (mut elements, mut present) = (Vec::new(), AxisSet::EMPTY);
         for (&value, &ty) in values.iter().zip(types) {
@@ -237,10 +262,11 @@ impl Draft {
             elements.push(element);
         }
         let axes = self.reduced_axes(axes)?;
-        axes.iter().try_for_each(|&axis| self.check_varies(present, axis, "reduce"))?;
+        axes.iter()
+            .try_for_each(|&axis| self.check_varies(present, axis, prefix.map_or("reduce", |_| "scan")))?;
         if axes.is_empty() {
             return Ok(elements);
         }
-        Ok(self.graph.reduce(Reduction { axes: self.leaves(&axes), elements, monoid }))
+        Ok(self.graph.reduce(Reduction { axes: self.leaves(&axes), elements, monoid, prefix }))
     }
 }

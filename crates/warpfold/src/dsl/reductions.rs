@@ -135,7 +135,7 @@ impl Val {
     }
 
     #[track_caller]
-    fn to_total(self) -> Val {
+    pub(super) fn to_total(self) -> Val {
         match self.ty() {
             Type::Bool | Type::I32 => self.to_type(Type::I64),
             Type::U32 => self.to_type(Type::U64),

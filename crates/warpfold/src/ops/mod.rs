@@ -16,6 +16,7 @@
 mod cross_entropy;
 mod norm;
 mod quantize;
+mod recurrence;
 mod softmax;
 
 pub use cross_entropy::{CrossEntropy, cross_entropy};
@@ -23,4 +24,5 @@ pub use norm::{
     BatchStats, batch_stats, group_norm, layer_norm, layer_norm_backward, rms_norm, rms_norm_backward,
 };
 pub use quantize::quantize;
+pub use recurrence::linear_recurrence;
 pub use softmax::{log_softmax, logsumexp, softmax, softmax_backward, top_k};
