@@ -22,6 +22,7 @@ mod numerics;
 mod one_pass;
 mod pairwise;
 mod plans;
+mod ragged;
 mod relays;
 mod rows;
 mod sanitize;

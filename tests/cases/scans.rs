@@ -4,7 +4,7 @@ use warpfold::{Along, Axis, BF16, BOOL, F32, F64, I32, I64, Monoid, U32, Val, op
 
 use crate::harness::{Case, Data, Layout, check, check_all};
 
-const ORDERS: [fn(Axis) -> Along; 4] =
+pub const ORDERS: [fn(Axis) -> Along; 4] =
     [Along::from, Axis::reversed, Axis::exclusive, |axis| axis.reversed().exclusive()];
 
 /// The hash of the elements so far, which shows any that is out of order.
@@ -154,6 +154,17 @@ fn scans_fuse_with_reductions_and_with_each_other() {
             (x.cummax_with_index(n).1.at(rows, 1) + x.at(n, x.gt(0).cumsum(n.exclusive())), vec![rows, n])
         }),
     ]);
+}
+
+#[test]
+fn a_long_row_may_be_scanned_both_ways_and_totalled() {
+    let case = Case::dynamic([40_000], |k, [n]| {
+        let x = k.input("x", I32, [n]);
+        k.output("y", I64, [n], x.cumsum(n) * x.cummax(n.reversed()));
+        k.output("total", I64, [], x.sum(n));
+        k.output("hash", U32, [], crate::monoids::polynomial_hash(x.cumsum(n), &[n]));
+    });
+    check(case.sample(4));
 }
 
 #[test]

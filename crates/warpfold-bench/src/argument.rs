@@ -6,6 +6,8 @@ use rand::{Rng, SeedableRng};
 use warpfold::{DType, Error, Tensor};
 use warpfold_ir::scalar::{self, Scalar};
 
+use crate::Pattern;
+
 /// What an input holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fill {
@@ -17,6 +19,8 @@ pub enum Fill {
     Chance(f64),
     /// Each position in the tensor once.
     Shuffled,
+    /// These integers.
+    Listed(Pattern),
 }
 
 /// A tensor of a case, with no gaps between its elements.
@@ -29,12 +33,14 @@ pub struct Argument {
     /// The dims as memory has them, outermost first.
     pub order: Vec<usize>,
     pub fill: Fill,
+    /// Whether it is an output that a call writes only a part of.
+    pub is_inout: bool,
 }
 
 impl Argument {
     /// A row-major one.
     pub fn new(name: &str, dtype: DType, shape: Vec<usize>, fill: Fill) -> Argument {
-        Argument { name: name.into(), dtype, order: (0..shape.len()).collect(), shape, fill }
+        Argument { name: name.into(), dtype, order: (0..shape.len()).collect(), shape, fill, is_inout: false }
     }
 
     /// How many elements it has.
@@ -73,6 +79,7 @@ impl Argument {
         let mut positions: Vec<usize> =
             (0..if self.fill == Fill::Shuffled { self.numel() } else { 0 }).collect();
         positions.shuffle(&mut rng);
+        let mut listed = if let Fill::Listed(pattern) = self.fill { Some(pattern.values()) } else { None };
         for _ in 0..self.numel() {
             let value = match self.fill {
                 Fill::Normal => {
@@ -81,6 +88,9 @@ impl Argument {
                 }
                 Fill::Between(low, high) => low + (high - low) * rng.random::<f64>(),
                 Fill::Chance(chance) => u8::from(rng.random_bool(chance)).into(),
+                Fill::Listed(_) => {
+                    listed.as_mut().and_then(Iterator::next).expect("one for each element") as f64
+                }
                 Fill::Shuffled => positions.pop().expect("one for each element") as f64,
             };
             let element = Scalar::float(stored.widened(), value).encode(stored).to_le_bytes();

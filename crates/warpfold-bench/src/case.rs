@@ -6,7 +6,7 @@ use warpfold::{Call, DType, Device, Error, Kernel, Program, Tensor, internals};
 use warpfold_ir::graph::Role;
 
 use crate::programs::{self, Definition, Sheet};
-use crate::{Argument, CaseError, Drawn, Fill, Length, Op, Shape, parse_dtype};
+use crate::{Argument, CaseError, Drawn, Fill, Length, Op, Shape, beyond, parse_dtype};
 
 /// An H100's time for a plain copy, fitted as a fixed cost and a rate for each direction.
 const LIMIT_FIXED_US: f64 = 1.3;
@@ -30,6 +30,7 @@ enum Source {
     /// With whether it is small.
     Written(&'static str, Definition, bool),
     Drawn(Drawn),
+    Sized(&'static beyond::Sized, Shape),
 }
 
 /// What a case's program is told of its lengths.
@@ -50,15 +51,15 @@ pub type Named = Vec<(String, Tensor)>;
 pub struct Tensors {
     pub inputs: Named,
     pub outputs: Named,
+    /// For each output, whether it is an inout.
+    are_inouts: Vec<bool>,
 }
 
 impl Case {
     /// Fails if the op does not take such a shape.
     pub fn new(op: Op, dtype: DType, shape: &[usize]) -> Result<Case, CaseError> {
         let shape = Shape(shape.into());
-        if shape.iter().fold(1usize, |numel, &length| numel.saturating_mul(length.max(1))) > MAX_NUMEL {
-            return Err(CaseError::TooLarge(shape.to_string()));
-        }
+        check_numel(&shape)?;
         let program = op.program(dtype, &Declared::Static.lengths(&shape))?;
         let names: Vec<String> = Op::axis_names(shape.len()).collect();
         let length = |axis: &str| shape[names.iter().position(|name| name == axis).expect("one of its axes")];
@@ -92,6 +93,20 @@ impl Case {
                 Sheet::write(Drawn::NAME, drawn.is_small, Declared::Static, |k| drawn.write(k))?;
             return Ok(Case { source: Source::Drawn(drawn), inputs, outputs });
         }
+        if let Some(sized) = beyond::ALL.iter().find(|it| it.name.eq_ignore_ascii_case(op)) {
+            let shape: Shape = shape.parse()?;
+            if shape.len() != sized.sizes.len() || shape.iter().any(|size| !(1..=1 << 32).contains(size)) {
+                return Err(CaseError::Sizes {
+                    op: sized.name,
+                    wanted: sized.sizes.join(" x "),
+                    found: shape.to_string(),
+                });
+            }
+            check_numel(&shape)?;
+            let (_, [inputs, outputs]) =
+                Sheet::write(sized.name, false, Declared::Static, |k| (sized.define)(k, &shape))?;
+            return Ok(Case { source: Source::Sized(sized, shape), inputs, outputs });
+        }
         let Some(&(name, define)) = programs::ALL.iter().find(|it| it.0.eq_ignore_ascii_case(op)) else {
             return Case::new(op.parse()?, parse_dtype(dtype)?, &shape.parse::<Shape>()?);
         };
@@ -111,6 +126,7 @@ impl Case {
             Source::Written(name, _, is_small) => {
                 [*name, "own", if *is_small { "small" } else { "full" }].map(String::from)
             }
+            Source::Sized(sized, shape) => [sized.name.into(), "own".into(), shape.to_string()],
             Source::Drawn(drawn) => [Drawn::NAME.into(), "own".into(), drawn.to_string()],
         }
     }
@@ -121,6 +137,9 @@ impl Case {
             Source::Op(op, dtype, shape) => op.program(*dtype, &declared.lengths(shape)).ok(),
             Source::Written(name, define, is_small) => {
                 Sheet::write(name, *is_small, declared, define).ok().map(|it| it.0)
+            }
+            Source::Sized(sized, shape) => {
+                Sheet::write(sized.name, false, declared, |k| (sized.define)(k, shape)).ok().map(|it| it.0)
             }
             Source::Drawn(drawn) => {
                 Sheet::write(Drawn::NAME, drawn.is_small, declared, |k| drawn.write(k)).ok().map(|it| it.0)
@@ -159,6 +178,7 @@ impl Case {
         Ok(Tensors {
             inputs: self.inputs.iter().enumerate().map(input).collect::<Result<_, Error>>()?,
             outputs: self.outputs.iter().map(output).collect::<Result<_, Error>>()?,
+            are_inouts: self.outputs.iter().map(|it| it.is_inout).collect(),
         })
     }
 
@@ -173,6 +193,11 @@ impl Case {
             + total_bytes(&self.inputs) as f64 / LIMIT_READ_BYTES_PER_US
             + total_bytes(&self.outputs) as f64 / LIMIT_WRITTEN_BYTES_PER_US
     }
+}
+
+fn check_numel(shape: &Shape) -> Result<(), CaseError> {
+    let numel = shape.iter().fold(1usize, |numel, &length| numel.saturating_mul(length.max(1)));
+    if numel <= MAX_NUMEL { Ok(()) } else { Err(CaseError::TooLarge(shape.to_string())) }
 }
 
 fn total_bytes(arguments: &[Argument]) -> usize {
@@ -205,6 +230,8 @@ impl Tensors {
     /// A call with these tensors.
     pub fn call<'a>(&'a self, kernel: &'a Kernel) -> Call<'a> {
         let call = self.inputs.iter().fold(kernel.call(), |call, (name, tensor)| call.input(name, tensor));
-        self.outputs.iter().fold(call, |call, (name, tensor)| call.output(name, tensor))
+        self.outputs.iter().zip(&self.are_inouts).fold(call, |call, ((name, tensor), &is_inout)| {
+            if is_inout { call.inout(name, tensor) } else { call.output(name, tensor) }
+        })
     }
 }

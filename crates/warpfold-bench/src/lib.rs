@@ -16,6 +16,7 @@
 #![forbid(unsafe_code)]
 
 mod argument;
+mod beyond;
 mod bound;
 mod case;
 mod drawn;
@@ -25,6 +26,7 @@ mod shape;
 pub mod suite;
 
 pub use argument::{Argument, Fill};
+pub use beyond::Pattern;
 pub use case::{Case, Declared, Named, Tensors};
 pub use drawn::Drawn;
 pub use op::{EPS, Op, parse_dtype};
@@ -46,6 +48,8 @@ pub enum CaseError {
     Rank { op: Op, wanted: String, found: usize },
     #[error("a whole program's shape is `full` or `small`, not {0:?}")]
     Size(String),
+    #[error("{op} takes the sizes {wanted}, each from 1 to 2^32, not {found}")]
+    Sizes { op: &'static str, wanted: String, found: String },
     #[error("a drawn program's shape is its seed and its number, like 7:12 or 7:12:small, not {0:?}")]
     Drawn(String),
     #[error("the shape {0} has more than 2^48 elements")]

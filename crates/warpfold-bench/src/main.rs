@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, draw, explain, fit, host, plans, sweep};
+use commands::{bench, beyond, draw, explain, fit, host, plans, sweep};
 
 /// Explains, compiles and times the ops of warpfold's benchmark suite.
 #[derive(Parser)]
@@ -19,6 +19,7 @@ enum Command {
     Plans(plans::Plans),
     Bench(bench::Bench),
     Draw(draw::Draw),
+    Beyond(beyond::Beyond),
     Sweep(sweep::Sweep),
     Fit(fit::Fit),
     Host(host::Host),
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         Command::Plans(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Draw(command) => command.run(),
+        Command::Beyond(command) => command.run(),
         Command::Sweep(command) => command.run(),
         Command::Fit(command) => command.run(),
         Command::Host(command) => command.run(),

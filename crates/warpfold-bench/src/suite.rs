@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::{Case, CaseError, Drawn, Op, programs};
+use crate::{Case, CaseError, Drawn, Op, beyond, programs};
 
 /// The columns that name a case, in suites and in results.
 pub const KEY_COLUMNS: [&str; 3] = ["op", "dtype", "shape"];
@@ -74,7 +74,11 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Entry>, SuiteError> {
         }
     }
     if rows.first().is_some_and(|cells| {
-        let mut written = programs::ALL.iter().map(|it| it.0).chain([Drawn::NAME]);
+        let mut written = programs::ALL
+            .iter()
+            .map(|it| it.0)
+            .chain(beyond::ALL.iter().map(|it| it.name))
+            .chain([Drawn::NAME]);
         cells[0].parse::<Op>().is_ok() || written.any(|name| name.eq_ignore_ascii_case(&cells[0]))
     }) {
         rows.insert(0, KEY_COLUMNS.map(String::from).into());

@@ -126,6 +126,9 @@ fn details(problem: &Problem, mapping: &Mapping, show: &dyn Fn(Dims) -> String) 
             Cover::Whole | Cover::Grid => None,
         });
     }
+    let stopping = mapping.stopping(problem);
+    details.extend((!stopping.is_empty()).then(|| format!("{} stops at each row's length", show(stopping))));
+    details.extend(problem.accesses.iter().any(|it| it.is_guarded).then(|| "masked loads skipped".into()));
     details.extend((mapping.cluster > 1).then(|| format!("shared by a cluster of {}", mapping.cluster)));
     details.extend(schedule.is_peeled.then(|| "ends peeled".into()));
     details.extend((!mapping.windows.is_empty()).then(|| "staged in shared memory".into()));

@@ -7,11 +7,7 @@ use warpfold_size::Size;
 /// The bytes of a graph's scratch tensors, which launches name by their order here.
 pub(crate) fn sizes(graph: &Graph) -> Vec<Size> {
     let tensors = graph.tensors.values().filter(|tensor| tensor.role == Role::Scratch);
-    tensors
-        .map(|it| {
-            it.dims.iter().map(|dim| dim.length.clone()).product::<Size>() * i64::from(it.dtype.bytes())
-        })
-        .collect()
+    tensors.map(|it| it.numel() * i64::from(it.dtype.bytes())).collect()
 }
 
 pub(crate) fn allocate(mut launches: Vec<Launch>, sizes: &[Size]) -> Plan {

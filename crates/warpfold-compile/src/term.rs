@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::ops;
 
-use warpfold_ir::graph::{AxisId, Graph, Monoid, Node, NodeId, Reduction, Side};
+use rustc_hash::FxHashMap;
+use warpfold_ir::graph::{AxisId, Graph, Monoid, Node, NodeId, Over, Prefix, Reduction, Side};
 use warpfold_ir::scalar::{Function, Op, Scalar, Type};
 
 /// A node of a graph that is being added to. Operands have one type, and a number takes its neighbour's.
@@ -39,22 +40,48 @@ pub(crate) fn reduce_tiles<'g>(
     identity: &[Term<'g>],
     fold: &dyn Fn(&Tile<'g>) -> Vec<Term<'g>>,
     elements: &[Term<'g>],
-    axes: &[AxisId],
+    over: &Over,
 ) -> Vec<Term<'g>> {
     let of = |sides: &[Side]| fold(&Tile(sides.iter().map(|&side| state(side, elements)).collect()));
-    reduce([identity, &of(&[Side::Left, Side::Right]), &of(&[Side::Tile])], elements, axes)
+    reduce([identity, &of(&[Side::Left, Side::Right]), &of(&[Side::Tile])], elements, over)
 }
 
-fn state<'g>(side: Side, elements: &[Term<'g>]) -> Vec<Term<'g>> {
+/// What a monoid makes of two states.
+pub(crate) fn combined<'g>(monoid: &Monoid, earlier: &[Term<'g>], later: &[Term<'g>]) -> Vec<Term<'g>> {
+    let (any, mut new) = (earlier[0], FxHashMap::default());
+    any.edit(|graph| {
+        for id in graph
+            .reachable_through(monoid.combine.iter().copied(), |id| matches!(graph.node(id), Node::Apply(..)))
+        {
+            let value = match graph.node(id) {
+                Node::State { side, component, .. } => {
+                    (if *side == Side::Left { earlier } else { later })[*component].id
+                }
+                node @ Node::Apply(..) => graph.add(node.map_operands(|operand| new[&operand])),
+                _ => id,
+            };
+            new.insert(id, value);
+        }
+    });
+    monoid.combine.iter().map(|id| any.sibling(new[id])).collect()
+}
+
+/// A state of the same types as some elements.
+pub(crate) fn state<'g>(side: Side, elements: &[Term<'g>]) -> Vec<Term<'g>> {
     (0..).zip(elements).map(|(component, it)| it.node(Node::State { side, component, ty: it.ty() })).collect()
 }
 
 /// `monoid` is the identity, the combination and the fold.
-fn reduce<'g>(monoid: [&[Term<'g>]; 3], elements: &[Term<'g>], axes: &[AxisId]) -> Vec<Term<'g>> {
+fn reduce<'g>(monoid: [&[Term<'g>]; 3], elements: &[Term<'g>], over: &Over) -> Vec<Term<'g>> {
     let ids = |terms: &[Term]| terms.iter().map(|term| term.id).collect();
     let ([identity, combine, fold], any) = (monoid.map(ids), elements[0]);
     let monoid = Monoid { identity, combine, commutes: true, fold: Some(fold) };
-    let state = any.graph.borrow_mut().reduce(Reduction::total(axes.into(), ids(elements), monoid));
+    let state = any.edit(|graph| {
+        graph.reduce(Reduction {
+            span: over.span,
+            ..Reduction::total(over.axes.clone(), ids(elements), monoid)
+        })
+    });
     state.into_iter().map(|id| any.sibling(id)).collect()
 }
 
@@ -107,6 +134,10 @@ impl<'g> Term<'g> {
         ask(&self.graph.borrow())
     }
 
+    pub fn edit<T>(self, change: impl FnOnce(&mut Graph) -> T) -> T {
+        change(&mut self.graph.borrow_mut())
+    }
+
     pub fn ty(self) -> Type {
         self.look(|graph| graph.type_of(self.id))
     }
@@ -135,8 +166,21 @@ impl<'g> Term<'g> {
     }
 
     /// The product of some axes' lengths.
-    pub fn count(self, axes: &[AxisId]) -> Term<'g> {
+    pub fn numel(self, axes: &[AxisId]) -> Term<'g> {
         self.node(Node::Length(self.look(|graph| graph.numel(axes.iter().copied()))))
+    }
+
+    /// The count of a row's elements.
+    pub fn count(self, over: &Over) -> Term<'g> {
+        over.span.map_or(self.numel(&over.axes), |span| {
+            self.elements_in(self.sibling(span.end) - self.sibling(span.start), over)
+        })
+    }
+
+    /// The count of the elements in so many positions of a row's span.
+    pub fn elements_in(self, positions: Term<'g>, over: &Over) -> Term<'g> {
+        let inner = self.look(|graph| over.parts(graph).1);
+        if inner.is_empty() { positions } else { positions * self.numel(inner) }
     }
 
     /// The row-major position within some axes.
@@ -190,30 +234,39 @@ impl<'g> Term<'g> {
     }
 
     /// Its reduction by one op.
-    pub fn total(self, op: Op, axes: &[AxisId]) -> Term<'g> {
+    pub fn total(self, op: Op, over: &Over) -> Term<'g> {
         let identity = [if op == Op::Add { self.like(0.0) } else { self.identity(op) }];
         let (combine, fold) =
             (&|[a]: [Term<'g>; 1], [b]: [Term<'g>; 1]| [a.apply(op, &[b])], &|[each]: [Term<'g>; 1]| {
                 [each.across(op)]
             });
-        Commutative { identity, combine, fold }.reduce([self], axes)[0]
+        Commutative { identity, combine, fold }.reduce([self], over)[0]
     }
 
-    fn node(self, node: Node) -> Term<'g> {
+    /// Its scan by the maximum. No element is below `least`.
+    pub fn running_max(self, least: Term<'g>, axes: &[AxisId], prefix: Prefix) -> Term<'g> {
+        let [a, b] = [Side::Left, Side::Right].map(|side| state(side, &[self])[0]);
+        let monoid =
+            Monoid { identity: vec![least.id], combine: vec![a.maximum(b).id], commutes: true, fold: None };
+        let scan = Reduction { prefix: Some(prefix), ..Reduction::total(axes.into(), vec![self.id], monoid) };
+        self.sibling(self.edit(|graph| graph.reduce(scan)[0]))
+    }
+
+    pub fn node(self, node: Node) -> Term<'g> {
         let id = self.graph.borrow_mut().add(node);
         self.sibling(id)
     }
 }
 
 impl<'g, const N: usize> Commutative<'g, '_, N> {
-    pub fn reduce(&self, elements: [Term<'g>; N], axes: &[AxisId]) -> [Term<'g>; N] {
-        if axes.is_empty() {
+    pub fn reduce(&self, elements: [Term<'g>; N], over: &Over) -> [Term<'g>; N] {
+        if over.axes.is_empty() {
             return elements;
         }
         let array = |terms: Vec<Term<'g>>| std::array::from_fn(|component| terms[component]);
         let [left, right, each] =
             [Side::Left, Side::Right, Side::Tile].map(|side| array(state(side, &elements)));
-        array(reduce([&self.identity, &(self.combine)(left, right), &(self.fold)(each)], &elements, axes))
+        array(reduce([&self.identity, &(self.combine)(left, right), &(self.fold)(each)], &elements, over))
     }
 }
 

@@ -44,6 +44,8 @@ pub enum CallError {
     Shape { name: String, got: Vec<i64>, expected: Vec<i64> },
     #[error("the strides of `{0}` do not fit its shape and its bytes")]
     Strides(String),
+    #[error("offset {position} of `{name}` is {value}, which {fault}")]
+    Offset { name: String, position: u64, value: i64, fault: String },
     #[error("the program has an index space of more than 2^63 points")]
     TooLarge,
 }

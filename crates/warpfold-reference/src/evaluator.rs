@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, ReductionId};
+use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, Over, ReductionId};
 use warpfold_ir::scalar::Op;
 
 use crate::call::{Call, CallError, checked_length};
@@ -12,6 +12,7 @@ use crate::estimate::{Estimate, Operation};
 use crate::freedom;
 use crate::memo::Memo;
 use crate::named::{self, Family, Spread};
+use crate::ragged::{Extents, RaggedJob};
 use crate::reduce::MonoidReducer;
 use crate::scan::{ScanJob, Stretches};
 use crate::tape::{Demand, Points, Tape};
@@ -28,6 +29,8 @@ pub enum Source {
 pub enum Outcome {
     State(Box<[Estimate]>),
     Spread(Box<Spread>),
+    /// Roundings leave it open which elements it has.
+    Open,
 }
 
 /// Takes the elements of one row after another.
@@ -86,19 +89,33 @@ impl Context<'_> {
     }
 
     pub fn kept_axes(&self, source: Source) -> Vec<AxisId> {
-        let (axes, elements) = self.row_of(source);
-        let varying = elements.iter().fold(AxisSet::EMPTY, |all, &element| all | self.graph.axes_of(element));
-        varying.iter().filter(|axis| !axes.contains(axis)).collect()
+        let (over, elements) = self.row_of(source);
+        let nodes =
+            elements.iter().copied().chain(over.span.into_iter().flat_map(|span| [span.start, span.end]));
+        (nodes.fold(AxisSet::EMPTY, |all, node| all | self.graph.axes_of(node)) - over.axis_set())
+            .iter()
+            .collect()
     }
 
-    /// The axes that a source runs over, and what it takes at each point.
-    fn row_of(&self, source: Source) -> (&[AxisId], &[NodeId]) {
+    /// What a source runs over, and what it takes at each point.
+    pub fn row_of(&self, source: Source) -> (Over, &[NodeId]) {
         match source {
-            Source::Reduction(id) => (&self.graph.reduction(id).axes, &self.graph.reduction(id).elements),
+            Source::Reduction(id) => {
+                let it = self.graph.reduction(id);
+                (Over { axes: it.axes.clone(), span: it.span }, &it.elements)
+            }
             Source::Named(id) => match self.graph.node(id) {
-                Node::Named(named) => (&named.over, &named.bound),
+                Node::Named(named) => (self.graph.over(id), &named.bound),
                 _ => unreachable!("{id} is named"),
             },
+        }
+    }
+
+    /// For a source's rows of `count` elements.
+    pub fn reducer(&self, source: Source, count: u64) -> Box<dyn Reducer> {
+        match source {
+            Source::Reduction(id) => Box::new(MonoidReducer::new(self, self.graph.reduction(id), count)),
+            Source::Named(id) => named::reducer(self, id, count),
         }
     }
 
@@ -118,7 +135,8 @@ fn shared_sources(graph: &Graph, live: &[NodeId]) -> FxHashMap<NodeId, Source> {
     let mut first = FxHashMap::default();
     let source = |&id: &NodeId| {
         let Node::Named(named) = graph.node(id) else { return None };
-        let row = (Family::of(named.op)?, named.body(), &named.over, named::working_type(graph, id));
+        let row =
+            (Family::of(named.op)?, named.body(), &named.over, named.span, named::working_type(graph, id));
         Some((id, Source::Named(*first.entry(row).or_insert(id))))
     };
     live.iter().filter_map(source).collect()
@@ -148,6 +166,7 @@ impl<'a> Evaluator<'a> {
         };
         for store in &graph.stores {
             context.numel(graph.tensors[store.tensor].axes())?;
+            context.numel(graph.store_axes(store))?;
         }
         for id in live {
             match graph.node(id) {
@@ -186,6 +205,9 @@ impl<'a> Evaluator<'a> {
             Source::Reduction(id) if let Some(stretches) = Stretches::of(&self.context, id) => {
                 Box::new(ScanJob::new(&self.context, id, stretches))
             }
+            _ if let Some(extents) = Extents::of(&self.context, source) => {
+                Box::new(RaggedJob::new(&self.context, extents))
+            }
             _ => Box::new(Job::new(&self.context, source)),
         })
     }
@@ -210,14 +232,9 @@ struct Job {
 
 impl Job {
     fn new(context: &Context, source: Source) -> Job {
-        let (axes, elements) = context.row_of(source);
-        let count = context.numel(axes.iter().copied().collect()).expect("the call was checked");
-        let reducer = match source {
-            Source::Reduction(id) => {
-                Box::new(MonoidReducer::new(context, context.graph.reduction(id), count))
-            }
-            Source::Named(id) => named::reducer(context, id, count),
-        };
+        let (over, elements) = context.row_of(source);
+        let count = context.numel(over.axis_set()).expect("the call was checked");
+        let reducer = context.reducer(source, count);
         let (elements, constants) = (
             Tape::new(context, &[elements, reducer.further_elements()].concat()),
             Tape::new(context, reducer.constants()),
@@ -237,7 +254,7 @@ impl Work for Job {
             outcome.into_iter().for_each(|outcome| memo.insert(self.source, row, outcome));
         }
 
-        let (kept, reduced) = (context.kept_axes(self.source), context.row_of(self.source).0);
+        let (kept, reduced) = (context.kept_axes(self.source), &context.row_of(self.source).0.axes);
         let total = wanted.len() as u128 * passes * u128::from(count);
         let (mut rows, mut columns, mut runs) = (Vec::new(), Vec::new(), Vec::new());
         while self.done < total {

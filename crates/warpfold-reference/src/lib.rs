@@ -12,6 +12,8 @@ mod expected;
 mod freedom;
 mod memo;
 mod named;
+mod placed;
+mod ragged;
 mod reduce;
 mod reference;
 mod scan;

@@ -1,12 +1,15 @@
 //! The entry point: a graph bound to a call.
 
-use warpfold_ir::graph::{AxisId, Graph, TensorId};
+use warpfold_ir::EntityRef;
+use warpfold_ir::graph::{AxisId, Graph, Node, NodeId, TensorId};
 use warpfold_ir::scalar::Scalar;
 
 use crate::call::{Call, CallError, unravel};
+use crate::estimate::Estimate;
 use crate::evaluator::Evaluator;
 use crate::expected::{Expected, Mismatch};
 use crate::tape::Points;
+use crate::{placed, ragged};
 
 /// The answers of one call. Elements are computed on demand, and the reductions behind them only once.
 ///
@@ -21,7 +24,9 @@ impl<'a> Reference<'a> {
     /// Checks the call against a verified graph, and computes nothing yet.
     pub fn new(graph: &'a Graph, call: Call<'a>) -> Result<Reference<'a>, CallError> {
         call.check(graph)?;
-        Ok(Reference { graph, evaluator: Evaluator::new(graph, call)? })
+        let mut evaluator = Evaluator::new(graph, call)?;
+        ragged::check_offsets(&mut evaluator)?;
+        Ok(Reference { graph, evaluator })
     }
 
     /// A tensor's shape in this call.
@@ -84,20 +89,52 @@ impl<'a> Reference<'a> {
         positions: impl IntoIterator<Item = u64>,
         mut each: impl FnMut(u64, Expected),
     ) {
-        let (tensor, numel) = (&self.graph.tensors[id], self.numel(id));
-        let store = self.graph.stores.iter().find(|store| store.tensor == id).expect("a written tensor");
-        let axes: Vec<AxisId> = tensor.dims.iter().flat_map(|dim| dim.axes.iter().copied()).collect();
-        let mut tape = self.evaluator.tape(&[store.value]);
-        let mut positions = positions.into_iter().peekable();
+        let (graph, tensor, numel) = (self.graph, &self.graph.tensors[id], self.numel(id));
+        let store = graph.stores.iter().find(|store| store.tensor == id).expect("a written tensor");
+        let positions = positions
+            .into_iter()
+            .inspect(|&position| assert!(position < numel, "a position past `{}`", tensor.name));
+        let mut give = |position: u64, value: Estimate| each(position, Expected::stored(value, tensor.dtype));
+        let Node::Placed { value, indices, .. } = graph.node(store.value) else {
+            let axes: Vec<AxisId> = tensor.dims.iter().flat_map(|dim| dim.axes.iter().copied()).collect();
+            return self.evaluate_node(store.value, &axes, positions, &mut give);
+        };
+
+        let (axes, wanted): (Vec<AxisId>, Vec<u64>) =
+            (graph.store_axes(store).iter().collect(), positions.collect());
+        let shape = self.shape(id);
+        let (writers, mut written) =
+            (placed::writers(&mut self.evaluator, indices, &axes, &shape, &wanted), Vec::new());
+        let writer = |position: &u64| writers.as_ref()?.get(position).copied();
+        self.evaluate_node(*value, &axes, wanted.iter().filter_map(writer), &mut |_, value| {
+            written.push(value)
+        });
+        let (before, mut written) = (
+            self.evaluator.context.call.tensors[id.index()].as_ref().expect("it is an inout"),
+            written.into_iter(),
+        );
+        for position in &wanted {
+            let old = Estimate::exact(before.get(tensor.dtype, *position));
+            let value = writer(position).and_then(|_| written.next()).unwrap_or(old);
+            give(*position, if writers.is_some() { value } else { old.undetermined(tensor.dtype.widened()) });
+        }
+    }
+
+    /// Gives `each` a node's value at some row-major positions within `axes`.
+    fn evaluate_node(
+        &mut self,
+        node: NodeId,
+        axes: &[AxisId],
+        positions: impl Iterator<Item = u64>,
+        each: &mut impl FnMut(u64, Estimate),
+    ) {
+        let (mut tape, mut positions) = (self.evaluator.tape(&[node]), positions.peekable());
         while positions.peek().is_some() {
             let chunk: Vec<u64> = positions.by_ref().take(tape.chunk_size()).collect();
-            assert!(chunk.iter().all(|&position| position < numel), "a position past `{}`", tensor.name);
             let mut points = Points::new(&self.evaluator.context);
-            points.set(&self.evaluator.context, &axes, &chunk);
+            points.set(&self.evaluator.context, axes, &chunk);
             self.evaluator.run(&mut tape, &points);
-            for (lane, &position) in chunk.iter().enumerate() {
-                each(position, Expected::stored(*tape.root(0).lane(lane), tensor.dtype));
-            }
+            chunk.iter().enumerate().for_each(|(lane, &position)| each(position, *tape.root(0).lane(lane)));
         }
     }
 }

@@ -1,10 +1,14 @@
 //! Works out a scan a stretch of a row at a time, so that a few positions of a long row need little memory.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Prefix, ReductionId};
 
+use crate::estimate::Estimate;
 use crate::evaluator::{Context, Outcome, Reducer, Source, Work};
 use crate::memo::Memo;
+use crate::ragged::Extents;
 use crate::reduce::MonoidReducer;
 use crate::tape::{Demand, Points, Tape};
 
@@ -45,60 +49,76 @@ impl Stretches {
 pub struct ScanJob {
     id: ReductionId,
     stretches: Stretches,
+    extents: Option<Extents>,
     elements: Tape,
     constants: Tape,
-    fresh: MonoidReducer,
-    /// For each row that has been started, the state after each of its stretches so far.
+    /// For each row that has been started, the state before each of its stretches so far, from the first that has elements.
     checkpoints: FxHashMap<u64, Vec<MonoidReducer>>,
 }
 
 impl ScanJob {
     pub fn new(context: &Context, id: ReductionId, stretches: Stretches) -> ScanJob {
         let reduction = context.graph.reduction(id);
-        let fresh = MonoidReducer::new(context, reduction, stretches.count);
-        let (elements, constants) =
-            (Tape::new(context, &reduction.elements), Tape::new(context, fresh.constants()));
-        ScanJob { id, stretches, elements, constants, fresh, checkpoints: FxHashMap::default() }
+        let constants = Tape::new(context, MonoidReducer::new(context, reduction, 0).constants());
+        let (extents, elements) =
+            (Extents::of(context, Source::Reduction(id)), Tape::new(context, &reduction.elements));
+        ScanJob { id, stretches, extents, elements, constants, checkpoints: FxHashMap::default() }
     }
 
-    /// Takes one stretch, whose checkpoint is known. Only one that `is_wanted` has its states worked out.
+    fn finish(&mut self, context: &Context, memo: &Memo, stretch: u64) -> Result<Outcome, Demand> {
+        let Stretches { count, prefix } = self.stretches;
+        let (row, number) = (stretch / self.stretches.in_row(), stretch % self.stretches.in_row());
+        let extent = self.extents.as_mut().map_or(Ok(Some(0..count)), |it| it.find(context, memo, row))?;
+        let Some(Range { start, end }) = extent else { return Ok(Outcome::Open) };
+        let turns = if prefix.is_reversed { count - end..count - start } else { start..end };
+        let (first, last) = (turns.start / STRETCH, turns.end / STRETCH);
+        self.checkpoints.entry(row).or_insert_with(|| {
+            let mut fresh = MonoidReducer::new(context, context.graph.reduction(self.id), end - start);
+            fresh.bind(&|constant| *self.constants.root(constant).lane(0));
+            vec![fresh]
+        });
+        let place = (number.clamp(first, last + 1) - first) as usize;
+        for known in self.checkpoints[&row].len() - 1..place {
+            let mut reducer = self.checkpoints[&row][known].clone();
+            self.take(context, memo, [row, first + known as u64], &turns, &mut reducer, None)?;
+            self.checkpoints.entry(row).or_default().push(reducer);
+        }
+        let (mut reducer, mut states) = (self.checkpoints[&row][place].clone(), Vec::new());
+        self.take(context, memo, [row, number], &turns, &mut reducer, Some(&mut states))?;
+        Ok(Outcome::State(states.into()))
+    }
+
+    /// Gives a reducer those of the row's `turns` that lie in a stretch, and lists the state at each turn of that if asked.
     fn take(
         &mut self,
         context: &Context,
-        memo: &mut Memo,
+        memo: &Memo,
         [row, number]: [u64; 2],
-        is_wanted: bool,
+        turns: &Range<u64>,
+        reducer: &mut MonoidReducer,
+        mut states: Option<&mut Vec<Estimate>>,
     ) -> Result<(), Demand> {
         let (source, Stretches { count, prefix }) = (Source::Reduction(self.id), self.stretches);
-        let known = self.checkpoints.get(&row).map_or(&[][..], Vec::as_slice);
-        let mut reducer = number.checked_sub(1).map_or(&self.fresh, |last| &known[last as usize]).clone();
-        let (mut points, mut states, is_new) =
-            (Points::new(context), Vec::new(), known.len() as u64 == number);
+        let (mut points, all) = (Points::new(context), number * STRETCH..count.min((number + 1) * STRETCH));
+        let [start, end] = [turns.start, turns.end].map(|turn| turn.clamp(all.start, all.end.max(all.start)));
+        let mut list = |reducer: &mut MonoidReducer, taken: u64, times: u64| {
+            if let Some(states) = states.as_mut().filter(|_| times > 0) {
+                states.extend(reducer.state(taken.min(turns.end) <= turns.start).repeat(times as usize));
+            }
+        };
+        list(reducer, all.start, start - all.start);
         points.set(context, &context.kept_axes(source), &[row]);
-        let turns: Vec<u64> = (number * STRETCH..count.min((number + 1) * STRETCH)).collect();
-        for turns in turns.chunks(self.elements.chunk_size()) {
+        for turns in Vec::from_iter(start..end).chunks(self.elements.chunk_size()) {
             let positions: Vec<u64> = turns.iter().map(|&turn| self.stretches.flipped(turn)).collect();
             points.set(context, &context.graph.reduction(self.id).axes, &positions);
             self.elements.run(context, memo, &points)?;
             for (lane, &turn) in turns.iter().enumerate() {
-                states.extend(
-                    (is_wanted && prefix.is_exclusive)
-                        .then(|| reducer.state(turn == 0))
-                        .into_iter()
-                        .flatten(),
-                );
+                list(reducer, turn, prefix.is_exclusive.into());
                 reducer.push(&self.elements, lane..lane + 1);
-                states.extend(
-                    (is_wanted && !prefix.is_exclusive).then(|| reducer.state(false)).into_iter().flatten(),
-                );
+                list(reducer, turn + 1, (!prefix.is_exclusive).into());
             }
         }
-        if is_wanted {
-            memo.insert(source, row * self.stretches.in_row() + number, Outcome::State(states.into()));
-        }
-        if is_new && number + 1 < self.stretches.in_row() {
-            self.checkpoints.entry(row).or_default().push(reducer);
-        }
+        list(reducer, end, all.end.saturating_sub(end));
         Ok(())
     }
 }
@@ -106,13 +126,9 @@ impl ScanJob {
 impl Work for ScanJob {
     fn advance(&mut self, context: &Context, memo: &mut Memo, rows: &mut Vec<u64>) -> Result<(), Demand> {
         self.constants.run(context, memo, &Points::new(context))?;
-        self.fresh.bind(&|constant| *self.constants.root(constant).lane(0));
         while let Some(&stretch) = rows.last() {
-            let (row, number) = (stretch / self.stretches.in_row(), stretch % self.stretches.in_row());
-            for earlier in self.checkpoints.get(&row).map_or(0, Vec::len) as u64..number {
-                self.take(context, memo, [row, earlier], false)?;
-            }
-            self.take(context, memo, [row, number], true)?;
+            let outcome = self.finish(context, memo, stretch)?;
+            memo.insert(Source::Reduction(self.id), stretch, outcome);
             rows.pop();
         }
         Ok(())

@@ -218,7 +218,11 @@ fn a_read_outside_its_dim_is_zero() {
         let [row, column] = sketch.axes.map(|axis| sketch.graph.add(Node::Index(axis)));
         let one = sketch.graph.constant(Scalar::int(Type::I64, 1));
         let next = sketch.graph.apply(Op::Add, &[column, one]);
-        sketch.graph.add(Node::Load { tensor: EntityRef::new(0), indices: [row, next].into_iter().collect() })
+        sketch.graph.add(Node::Load {
+            tensor: EntityRef::new(0),
+            indices: [row, next].into_iter().collect(),
+            guard: None,
+        })
     });
     assert_eq!(shifted, [2.0, 3.0, 0.0]);
 }

@@ -58,6 +58,17 @@ pub enum ArgumentError {
         /// Its name.
         name: String,
     },
+    /// The offsets of a ragged axis are out of order or out of range. Only the reference, which reads them, can tell.
+    #[error("{}", Shown(.reason))]
+    #[non_exhaustive]
+    Offset {
+        /// The tensor that they come from.
+        name: String,
+        /// The position of the first bad one.
+        position: u64,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// A tensor has the wrong element type.
     #[error("`{name}` must be {expected}, but is {found}", name = Shown(.name))]
     #[non_exhaustive]
@@ -188,6 +199,7 @@ pub mod refusal {
     }
 
     constructors! {
+        offset: Offset { name: String, position: u64, reason: String }
         unknown: Unknown { kind: &'static str, name: String, hint: String }
         missing: Missing { kind: &'static str, name: String }
         repeated: Repeated { name: String }

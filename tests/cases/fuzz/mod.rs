@@ -8,6 +8,7 @@ mod gathers;
 mod indices;
 mod program;
 mod reductions;
+mod scans;
 mod source;
 mod subject;
 

@@ -53,7 +53,7 @@ impl<'a> Generator<'a> {
         let first = generator.leaf();
         generator.push(first);
         while generator.values.len() < 16 && generator.below(7) > 0 {
-            let value = match generator.below(14) {
+            let value = match generator.below(17) {
                 0..4 => generator.reduction(),
                 4..8 => generator.binary(),
                 8 => generator.unary(),
@@ -61,6 +61,8 @@ impl<'a> Generator<'a> {
                 10 => generator.compound(),
                 11 => generator.pairwise(),
                 12 => generator.with_index_maths(),
+                13 | 14 => generator.scan(),
+                15 => generator.ragged(),
                 _ => generator.leaf(),
             };
             generator.push(value);

@@ -1,6 +1,7 @@
 //! One module for each subcommand.
 
 pub mod bench;
+pub mod beyond;
 pub mod draw;
 pub mod explain;
 pub mod fit;
@@ -13,8 +14,14 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use warpfold::internals::{self, Schedule};
-use warpfold::{Call, Target};
+use warpfold::{Call, Options, Target};
+use warpfold_bench::{Case, Declared};
 use warpfold_compile::{Compiler, ParseScheduleError, VariantKey, Version1};
+
+use crate::run::answer::Answers;
+use crate::run::buffers::Buffers;
+use crate::run::supervisor::{Cells, Worker, report};
+use crate::run::timing::{Method, Rig};
 
 /// Writes to standard output, whose reader may have seen enough.
 pub fn print(text: &str) -> Result<()> {
@@ -58,6 +65,25 @@ impl Given {
 /// The schedule of each launch of a call.
 fn schedules(call: &Call<'_>) -> Result<Vec<String>> {
     Ok(internals::decisions(call)?.iter().map(|decision| decision.schedule.to_string()).collect())
+}
+
+/// Checks each of a worker's cases, and reports its `us` and its `schedule` along with some cells of its own.
+fn time_each(worker: Worker, declared: Declared, own: impl Fn(&Case) -> Cells) -> Result<()> {
+    let (stream, answers) = (&worker.device.stream()?, Answers::start(worker));
+    let device = stream.device();
+    answers.worker.each(|position, case| {
+        let kernel = &device.compile_with(&case.program(declared), &Options::new().no_cache())?;
+        let buffers = &Buffers::new(device, case, &answers.data)?;
+        let call = buffers.call(kernel, 0);
+        let rig = Rig { kernel, buffers, scratch: &buffers.scratch(call.scratch_bytes()?)?, stream };
+        let (time, mut cells) = (rig.checked_time(answers.wait(position)?, Method::STANDARD)?, own(case));
+        cells.push(("schedule", schedules(&call)?.join("; ")));
+        if let Some(time) = time {
+            eprintln!("{case:<48} {time:9.2} us");
+            cells.push(("us", format!("{time:.2}")));
+        }
+        report(&cells).map(|()| true)
+    })
 }
 
 fn parse_target(text: &str) -> Result<Target, String> {

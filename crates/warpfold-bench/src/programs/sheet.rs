@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use warpfold::{Axis, Builder, DType, Program, ProgramError, Val};
+use warpfold::{Axis, Builder, DType, InOut, Program, ProgramError, Val};
 
 use crate::{Argument, Declared, Fill};
 
@@ -83,6 +83,14 @@ impl Sheet<'_> {
     pub fn output(&self, name: &str, dtype: DType, axes: impl AsRef<[Axis]>, value: Val) {
         self.outputs.borrow_mut().push(self.argument(name, dtype, axes.as_ref()));
         self.builder.output(name, dtype, axes.as_ref(), value);
+    }
+
+    /// An output of which a call writes only some elements.
+    pub fn partly_written(&self, name: &str, dtype: DType, axes: impl AsRef<[Axis]>) -> InOut {
+        self.outputs
+            .borrow_mut()
+            .push(Argument { is_inout: true, ..self.argument(name, dtype, axes.as_ref()) });
+        self.builder.inout(name, dtype, axes.as_ref())
     }
 
     fn argument(&self, name: &str, dtype: DType, axes: &[Axis]) -> Argument {

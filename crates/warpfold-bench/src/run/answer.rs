@@ -11,9 +11,10 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use warpfold::{Tensor, internals};
 use warpfold_bench::{Argument, Case, Declared};
-use warpfold_ir::graph::Role;
+use warpfold_ir::graph::{self, NodeId, Role};
 use warpfold_reference::{Call, Expected, Reference, View};
 
+use super::buffers::POISON;
 use super::data::Data;
 use super::supervisor::{Worker, report_waiting};
 use crate::parallel::{core_count, guarded};
@@ -47,18 +48,31 @@ impl Answer {
             strides: input.strides(),
         });
         let numel = |id| graph.numel(graph.domain_of(id).iter()).as_constant().unwrap_or(0) as usize;
-        let points = graph.live_nodes().into_iter().map(numel).max().unwrap_or(0);
-        let tensors =
-            graph.tensors.values().map(|tensor| (tensor.role == Role::Input).then(|| inputs.next())?);
+        // A ragged row has few of the points of its axes.
+        let is_dense = |&id: &NodeId| {
+            graph.tensor_of(id).is_some() || (!graph.bound_axes(id).is_empty() && graph.span_of(id).is_none())
+        };
+        let points = graph.live_nodes().into_iter().filter(is_dense).map(numel).max().unwrap_or(0);
+        let poisoned = |tensor: &graph::Tensor| View {
+            bytes: &[POISON; 8],
+            origin: 0,
+            shape: tensor.dims.iter().filter_map(|dim| dim.length.as_constant()).collect(),
+            strides: vec![0; tensor.dims.len()],
+        };
+        let tensors = graph
+            .tensors
+            .values()
+            .map(|tensor| if tensor.role == Role::Input { inputs.next() } else { Some(poisoned(tensor)) });
         let mut reference =
             Reference::new(graph, Call { tensors: tensors.collect(), sharp: true, ..Call::default() })?;
 
-        let written = graph.tensors.iter().filter(|(_, tensor)| tensor.role == Role::Output);
+        let written = graph.tensors.iter().filter(|(_, tensor)| tensor.role != Role::Input);
         let outputs = written.zip(&case.outputs).map(|((id, _), output)| {
-            let evaluate = |run: Range<usize>| {
-                (run.start, reference.evaluate_at(id, run.map(|position| position as u64)))
-            };
-            sample(points, output).into_iter().map(evaluate).collect()
+            let runs = sample(points, output);
+            let mut all = reference
+                .evaluate_at(id, runs.iter().cloned().flatten().map(|position| position as u64))
+                .into_iter();
+            runs.into_iter().map(|run| (run.start, all.by_ref().take(run.len()).collect())).collect()
         });
         let answer = Answer(outputs.collect());
         let open =

@@ -11,7 +11,7 @@ use super::data::Data;
 const ROTATED_BYTES: usize = 256_000_000;
 const MAX_SETS: usize = 64;
 /// A NaN in every float dtype, and -1 as an index.
-const POISON: u8 = 0xff;
+pub const POISON: u8 = 0xff;
 
 pub struct Buffers {
     device: Device,

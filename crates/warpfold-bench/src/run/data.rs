@@ -84,7 +84,7 @@ impl Data {
 }
 
 fn is_periodic(input: &Argument) -> bool {
-    input.numel() > PERIOD && input.fill != Fill::Shuffled
+    input.numel() > PERIOD && !matches!(input.fill, Fill::Shuffled | Fill::Listed(_))
 }
 
 impl Sequence {

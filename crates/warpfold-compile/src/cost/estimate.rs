@@ -6,9 +6,9 @@
 
 use std::fmt;
 
-use super::Rates;
 use super::pipes::Pipes;
 use super::rates::Rate::*;
+use super::{LIVE_SHARE, Rates};
 
 /// The warps of an SM that issue in each cycle.
 const SCHEDULERS: f64 = 4.0;
@@ -58,6 +58,8 @@ pub struct Demand {
     pub(super) handed: f64,
     pub(super) is_prefetched: bool,
     pub(super) takes_turns: bool,
+    /// Whether its blocks stop early, so that some may take far longer than the rest.
+    pub(super) is_skewed: bool,
 
     // One thread's instructions, and what it waits for one after another.
     pub(super) issue: f64,
@@ -155,6 +157,10 @@ impl Demand {
         if full > 0.0 && rest > 0.0 {
             microseconds += (wave(rest).0 - first * rest / places)
                 / (1.0 + BLENDING * full.sqrt() / (1.0 + self.trips.ln()));
+        }
+        if self.is_skewed {
+            // A block with a whole row starts half way through, on average.
+            microseconds += (alone / LIVE_SHARE - microseconds / 2.0).max(alone);
         }
         microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled;
         let hidden =

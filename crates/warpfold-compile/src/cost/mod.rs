@@ -39,6 +39,9 @@ const RESERVED_SHARED_BYTES: i64 = 1024;
 const REGISTER_GRAIN: u32 = 8;
 const REGISTER_FILES: u32 = 4;
 
+/// The share that is taken to be live of a row whose length is data, and of the elements that a test picks.
+pub(crate) const LIVE_SHARE: f64 = 0.25;
+
 /// The cost model of one problem.
 pub(crate) struct Model {
     pub problem: Problem,
@@ -76,13 +79,18 @@ impl Model {
                 blocks: geometry.blocks.iter().map(|&blocks| blocks as f64).product(),
                 warps: (mapping.threads / WARP).into(),
                 cluster: mapping.cluster.into(),
-                launches: if mapping.board_dim().is_some() { 2.0 } else { 1.0 },
+                launches: if mapping.board_dim().is_some() || problem.cleared().next().is_some() {
+                    2.0
+                } else {
+                    1.0
+                },
                 registers: thread.registers.likely,
                 spilled: thread.registers.spilled.into(),
                 resident: resident(thread.registers.likely),
                 fewest: resident(thread.registers.most),
                 shared_share: shared_bytes as f64 / f64::from(target.max_shared_bytes),
                 takes_turns: mapping.schedule.resident_dim().is_some(),
+                is_skewed: !thread.stopping.is_empty(),
                 ..Demand::default()
             };
             let warm_share = operands.add_traffic(problem, mapping, &geometry, &thread, rates, &mut demand);

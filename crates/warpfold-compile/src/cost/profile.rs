@@ -200,7 +200,9 @@ fn words(problem: &Problem, id: NodeId, is_widened: bool) -> f32 {
 fn direct_uses(problem: &Problem, round: &Round) -> impl Iterator<Item = NodeId> {
     let of_nodes = round.nodes.iter().flat_map(|&id| problem.analysis.inputs(id));
     let of_folds = round.folded.iter().flat_map(|&id| problem.analysis.inputs_of_reduction(id));
-    of_nodes.chain(of_folds).chain(round.stores.iter().map(|store| store.value))
+    of_nodes
+        .chain(of_folds)
+        .chain(round.stores.iter().flat_map(|store| problem.analysis.inputs_of_store(store)))
 }
 
 fn uses(problem: &Problem, scope: &Scope) -> Vec<NodeId> {

@@ -9,7 +9,7 @@ use super::monoid::FoldCost;
 use super::pipes::Pipes;
 use super::profile::{Profile, ScopeProfile};
 use super::registers::Registers;
-use super::{Demand, Model};
+use super::{Demand, LIVE_SHARE, Model};
 use crate::space::{
     Count, Cover, Dims, Exchange, Geometry, MAX_DIMS, Mapping, PerDim, Prefetch, Team, Window,
 };
@@ -44,6 +44,8 @@ pub(super) struct Thread {
     /// For each access, the loops around each scope that has it.
     pub sites: SmallVec<[(usize, Dims); 8]>,
     pub registers: Registers,
+    /// The dims whose loops stop early.
+    pub stopping: Dims,
 }
 
 pub(super) struct Counter<'a> {
@@ -87,6 +89,7 @@ impl Thread {
             touches: SmallVec::new(),
             sites: SmallVec::new(),
             registers: Registers::default(),
+            stopping: mapping.stopping(problem),
         };
         let mut of_accesses: SmallVec<[Pipes; 8]> = SmallVec::new();
         for access in 0..problem.accesses.len() {
@@ -115,14 +118,14 @@ impl Thread {
         demand: &mut Demand,
     ) {
         let schedule = &mapping.schedule;
-        let trips = trips(mapping, geometry);
+        let trips = self.trips(mapping, geometry);
         let is_ahead = |trip: &Trip| {
             schedule.prefetch == Prefetch::Ahead
                 && schedule.resident_dim().is_none_or(|dim| trip.open.contains(dim))
         };
         for trip in &self.trips {
             let mut times: f64 = trip.open.iter().map(|dim| trips[dim]).product();
-            let own = trip.own.map_or(1.0, |dim| trips[dim]);
+            let own = trip.own.map_or(1.0, |dim| trips[dim].max(1.0));
             demand.trips = demand.trips.max(times);
             demand.all_trips += if trip.own.is_some() { times } else { 0.0 };
             let copies = 1.0 + f64::from(u8::from(schedule.has_tail && trip.own.is_some()));
@@ -132,7 +135,7 @@ impl Thread {
                 _ if is_ahead(trip) && schedule.resident_dim().is_some() => 1.0 - 1.0 / own,
                 _ if is_ahead(trip) => (1.0 - demand.resident * demand.sms / demand.blocks).max(0.0),
                 _ if schedule.prefetch == Prefetch::Own && schedule.resident_dim().is_none() => {
-                    1.0 - 1.0 / times
+                    1.0 - 1.0 / times.max(1.0)
                 }
                 _ => 0.0,
             };
@@ -165,16 +168,17 @@ impl Thread {
             demand.add(trip.pipes, times);
         }
     }
-}
 
-/// The most trips that a block makes along each dim.
-pub(super) fn trips(mapping: &Mapping, geometry: &Geometry<i64>) -> PerDim<f64> {
-    let mut trips = [1.0; MAX_DIMS];
-    for dim in mapping.looped.iter() {
-        trips[dim] =
-            geometry.shares[dim].ceil_over(&mapping.schedule.tiles[dim].extent().into()).max(1) as f64;
+    /// The trips that a block makes along each dim.
+    pub fn trips(&self, mapping: &Mapping, geometry: &Geometry<i64>) -> PerDim<f64> {
+        let mut trips = [1.0; MAX_DIMS];
+        for dim in mapping.looped.iter() {
+            let most =
+                geometry.shares[dim].ceil_over(&mapping.schedule.tiles[dim].extent().into()).max(1) as f64;
+            trips[dim] = if self.stopping.contains(dim) { most * LIVE_SHARE } else { most };
+        }
+        trips
     }
-    trips
 }
 
 impl Counter<'_> {

@@ -6,8 +6,8 @@ use warpfold_ir::graph::{Graph, TensorId};
 use super::footprint::{LINE_BYTES, Lie, SECTOR_BYTES};
 use super::pipes::Pipes;
 use super::rates::Rate;
-use super::thread::{Thread, trips};
-use super::{Demand, Rates};
+use super::thread::Thread;
+use super::{Demand, LIVE_SHARE, Rates};
 use crate::space::{AHEAD_BYTES, Dims, Geometry, LAG_BYTES, Mapping, Prefetch, Problem, Window};
 
 /// DRAM is read in pairs of sectors.
@@ -30,6 +30,8 @@ pub(super) struct Operands {
     pub lies: Vec<Lie>,
     /// The bytes that each must bring from DRAM, or take there.
     bytes: Vec<f64>,
+    /// The share of each one's elements that are touched at all.
+    shares: Vec<f64>,
     /// Those of the loads that the launches before have touched.
     warm_bytes: f64,
     /// Whether each is a gather from a tensor that the launch loads in order too, and so finds in a cache.
@@ -45,7 +47,23 @@ impl Operands {
             let all = lie.footprint(1, BURST_BYTES, |_| (u32::MAX, 1));
             f64::from(all.runs) * f64::from(all.run_bytes.max(SECTOR_BYTES))
         };
-        let mut bytes: Vec<f64> = lies.iter().map(whole).collect();
+        let held = |id: TensorId| {
+            graph.tensors[id].numel().evaluate(values).map_or(f64::MAX, |it| it as f64)
+                * f64::from(graph.tensors[id].dtype.bytes())
+        };
+        let share = |(number, lie): (usize, &Lie)| {
+            let (it, operand) = (&problem.accesses[number], problem.operand(number));
+            let is_partial = it.is_guarded || operand.checked.iter().any(|index| index.is_sparse);
+            // No element is placed twice.
+            let most = if it.is_store() && !operand.checked.is_empty() {
+                held(operand.tensor) / whole(lie)
+            } else {
+                1.0
+            };
+            most.min(if is_partial { LIVE_SHARE } else { 1.0 })
+        };
+        let shares: Vec<f64> = lies.iter().enumerate().map(share).collect();
+        let mut bytes: Vec<f64> = lies.iter().zip(&shares).map(|(lie, share)| whole(lie) * share).collect();
         let is_within_another: Vec<bool> = (0..lies.len())
             .map(|access| {
                 let (it, own) = (&problem.accesses[access], problem.operand(access));
@@ -69,14 +87,11 @@ impl Operands {
         loads().for_each(|(access, tensor)| *totals.entry(tensor).or_default() += bytes[access]);
         let mut warm_bytes = 0.0;
         for (access, id) in loads() {
-            let tensor = &graph.tensors[id];
-            let held = graph.numel(tensor.axes().iter()).evaluate(values).map_or(f64::MAX, |it| it as f64)
-                * f64::from(tensor.dtype.bytes());
             let is_alone = totals[&id] == bytes[access] && problem.operand(access).checked.is_empty();
-            bytes[access] *= if is_alone { 1.0 } else { (held / totals[&id]).min(1.0) };
+            bytes[access] *= if is_alone { 1.0 } else { (held(id) / totals[&id]).min(1.0) };
             warm_bytes += if problem.analysis.region.warm.contains(&id) { bytes[access] } else { 0.0 };
         }
-        Operands { lies, bytes, warm_bytes, is_within_another }
+        Operands { lies, bytes, shares, warm_bytes, is_within_another }
     }
 
     /// What a relay's blocks load for one band.
@@ -98,7 +113,7 @@ impl Operands {
         rates: &Rates,
         demand: &mut Demand,
     ) -> f64 {
-        let (schedule, trips) = (&mapping.schedule, trips(mapping, geometry));
+        let (schedule, trips) = (&mapping.schedule, thread.trips(mapping, geometry));
         let missed = |distance: f64| rates.missed(distance);
         let (all_bytes, running) =
             (self.bytes.iter().sum::<f64>(), (demand.resident * demand.sms).min(demand.blocks));
@@ -135,7 +150,8 @@ impl Operands {
                     geometry.lengths[dim] as f64
                         / (extent(dim) - i64::from(schedule.tiles[dim].overlap)).max(1) as f64
                 })
-                .product();
+                .product::<f64>()
+                * self.shares[number];
             let others = problem.all_dims() - access.dims;
             let sites = || thread.sites.iter().filter(|site| site.0 == number).map(|site| site.1);
             let visits = |open: Dims| open.iter().map(|dim| trips[dim]).product::<f64>();

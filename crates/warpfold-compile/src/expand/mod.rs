@@ -1,14 +1,19 @@
 //! Turns the user's graph into core nodes: picks each named node's algorithm, and rewrites the arithmetic.
 
 mod at;
+mod last_prefix;
 mod moments;
 mod packed_keys;
 mod pairs;
 mod range;
 mod ranking;
+mod segments;
+mod spans;
+mod stash;
 mod statistics;
 
 use warpfold_ir::graph::{Graph, NamedOp, Node};
+use warpfold_ir::scalar::Op;
 use warpfold_size::Facts;
 
 pub(crate) use self::pairs::is_storable;
@@ -17,7 +22,7 @@ use crate::{rewrite, term};
 
 /// `facts` are what is known of the lengths.
 pub(crate) fn expand(program: &Graph, facts: &Facts, precise: bool) -> Graph {
-    let graph = rewritten(program, precise, |graph| {
+    let mut graph = rewritten(program, precise, |graph| {
         if !precise {
             rewrite::merge_weighted_sums(graph, facts);
             rewrite::merge_centred_sums(graph, facts);
@@ -28,9 +33,12 @@ pub(crate) fn expand(program: &Graph, facts: &Facts, precise: bool) -> Graph {
         }
         expand_named(graph, facts, precise);
     });
+    spans::expand(&mut graph, facts);
+    last_prefix::take_totals_from_scans(&mut graph, facts);
     // Only now, so that a copy rounds as its original does.
     let mut graph = at::expand(graph, facts);
     rewrite::share_exact_reciprocals(&mut graph);
+    rewrite::guard_loads(&mut graph);
     graph
 }
 
@@ -56,10 +64,10 @@ fn expand_named(graph: &mut Graph, facts: &Facts, precise: bool) {
     graph.rewrite_stores(|graph, _, id| {
         let Node::Named(named) = graph.node(id).clone() else { return id };
         term::write(graph, id, |whole| {
-            let (x, axes) = (whole.sibling(named.body()), &named.over[..]);
+            let (x, over) = (whole.sibling(named.body()), &whole.look(|graph| graph.over(id)));
             let free = |position: usize| whole.sibling(named.free[position]);
-            let most = whole.look(|graph| facts.interval(&graph.numel(axes.iter().copied())).max);
-            let statistic = Statistic { x, axes, ty: whole.ty(), most, precise };
+            let most = whole.look(|graph| facts.interval(&graph.numel(over.axes.iter().copied())).max);
+            let statistic = Statistic { x, over, ty: whole.ty(), most, precise };
             match named.op {
                 NamedOp::Mean => statistic.mean(),
                 NamedOp::Centre => statistic.centre(),
@@ -68,12 +76,15 @@ fn expand_named(graph: &mut Graph, facts: &Facts, precise: bool) {
                 NamedOp::L2Norm => statistic.l2_norm(),
                 NamedOp::Normalised { centred } => statistic.normalised(centred, free(1)),
                 NamedOp::LogSumExp => statistic.log_sum_exp(),
-                NamedOp::Best { least, part } => ranking::best(x, axes, least)[part as usize],
-                NamedOp::Top { count, part } => {
-                    let packed = packed_keys::top(x, axes, most, count, free(0));
-                    packed.unwrap_or_else(|| ranking::top(x, axes, count, free(0)))[part as usize]
+                NamedOp::Best { least, part } => {
+                    ranking::best(x, over, if least { Op::Min } else { Op::Max })[part as usize]
                 }
-                NamedOp::At => whole,
+                NamedOp::Top { count, part } => {
+                    let packed = packed_keys::top(x, over, most, count, free(0));
+                    let found = packed.unwrap_or_else(|| ranking::top(x, over, count, free(0)));
+                    ranking::in_row(found, over, free(0), Op::Max)[part as usize]
+                }
+                NamedOp::Boundary | NamedOp::Owner | NamedOp::At => whole,
             }
             .id
         })

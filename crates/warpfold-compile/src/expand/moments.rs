@@ -5,7 +5,7 @@
 //! that is nearest to zero. An element's distance from it is never larger than the element, is exact for
 //! integers, and is zero where all are equal. States merge as Chan, Golub and LeVeque's do.
 
-use warpfold_ir::graph::AxisId;
+use warpfold_ir::graph::Over;
 use warpfold_ir::scalar::{Function, Op, Scalar, Type};
 
 use crate::term::{Commutative, Term};
@@ -20,7 +20,7 @@ pub(super) struct Moments<'g> {
 }
 
 /// `ty` is the float type to work in.
-pub(super) fn moments<'g>(x: Term<'g>, axes: &[AxisId], ty: Type, scale: f64, precise: bool) -> Moments<'g> {
+pub(super) fn moments<'g>(x: Term<'g>, over: &Over, ty: Type, scale: f64, precise: bool) -> Moments<'g> {
     let number = |value: f64| x.constant(Scalar::float(ty, value));
     let scaled = |value: Term<'g>| if scale == 1.0 { value } else { value * scale };
     // An integer is scaled only once its distance has been taken.
@@ -61,7 +61,7 @@ pub(super) fn moments<'g>(x: Term<'g>, axes: &[AxisId], ty: Type, scale: f64, pr
         fold: &fold,
     };
     // Adding a negative zero changes nothing, so those additions fold away.
-    let [_, pivot, offset, squares] = monoid.reduce([number(1.0), x, number(-0.0), number(-0.0)], axes);
+    let [_, pivot, offset, squares] = monoid.reduce([number(1.0), x, number(-0.0), number(-0.0)], over);
     Moments { mean: as_float(pivot) + offset, gap: as_float(x - pivot) - offset, squares }
 }
 

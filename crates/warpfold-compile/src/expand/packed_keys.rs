@@ -3,7 +3,7 @@
 //! No two such keys are equal, so each place costs one subtraction and one maximum an element. Carrying a
 //! value and an index apart, as [`ranking`](super::ranking) does for any row, costs about ten operations.
 
-use warpfold_ir::graph::{AxisId, Graph, NamedOp, Node, NodeId};
+use warpfold_ir::graph::{Graph, NamedOp, Node, NodeId, Over};
 use warpfold_ir::scalar::{DType, Op, Type};
 
 use crate::term::Term;
@@ -18,7 +18,7 @@ const MOST_RANKED_PLACES: usize = 20;
 /// The value and index at `place` among the best `count`, if `x` and the indices of `most` elements can be packed.
 pub(super) fn top<'g>(
     x: Term<'g>,
-    axes: &[AxisId],
+    over: &Over,
     most: Option<i128>,
     count: usize,
     place: Term<'g>,
@@ -30,9 +30,9 @@ pub(super) fn top<'g>(
         return None;
     }
     // Counted down, so that the lowest index wins a tie.
-    let (last, position) = ((1u32 << index_bits) - 1, x.position(axes));
+    let (last, position) = ((1u32 << index_bits) - 1, x.position(&over.axes));
     let winners = |key: Term<'g>| {
-        greatest_distinct(key + (position.like(last) - position).cast(Type::U32), axes, count)
+        greatest_distinct(key + (position.like(last) - position).cast(Type::U32), over, count)
     };
     let by_place = |all: &[Term<'g>]| {
         (1..count).fold(all[0], |chosen, rank| place.eq(rank as u32).select(all[rank], chosen))
@@ -44,7 +44,7 @@ pub(super) fn top<'g>(
     } else {
         // With no bits to spare, a key is first replaced by its rank among the greatest few.
         let key = to_key(x, 1);
-        let ranks = Ranks::of(greatest_distinct(key, axes, count));
+        let ranks = Ranks::of(greatest_distinct(key, over, count));
         let packed = winners(ranks.complement_of(key) << index_bits);
         let keys: Vec<Term> =
             (0..count).map(|place| ranks.key(!packed[place] >> index_bits, place)).collect();
@@ -54,12 +54,12 @@ pub(super) fn top<'g>(
 }
 
 /// The `count` greatest different keys, in order. Where there are fewer, they start again from the first.
-fn greatest_distinct<'g>(key: Term<'g>, axes: &[AxisId], count: usize) -> Vec<Term<'g>> {
-    let mut found = vec![key.total(Op::Max, axes)];
+fn greatest_distinct<'g>(key: Term<'g>, over: &Over, count: usize) -> Vec<Term<'g>> {
+    let mut found = vec![key.total(Op::Max, over)];
     for place in 1..count {
         // The subtraction wraps, which puts the keys below the last winner above all the others.
         let last = found[place - 1];
-        found.push((key - last).total(Op::Max, axes) + last);
+        found.push((key - last).total(Op::Max, over) + last);
     }
     found
 }

@@ -3,7 +3,7 @@
 //! The same reduction also runs on copies of the elements that are scaled by powers of two. That needs no second
 //! pass, and the plain result, which is chosen wherever it is sound, keeps its bits.
 
-use warpfold_ir::graph::{AxisId, Graph};
+use warpfold_ir::graph::Graph;
 use warpfold_ir::scalar::{Op, Type};
 
 use crate::rewrite::plain_reduction;
@@ -44,13 +44,11 @@ pub(super) fn mean_unless_overflowed<'g>(plain: Term<'g>, scaled: Term<'g>, scal
 pub(super) fn widen_sums(graph: &mut Graph) {
     graph.rewrite_stores(|graph, _, id| {
         let sum = plain_reduction(graph, id, Op::Add).filter(|_| graph.type_of(id).is_float());
-        let Some((element, axes)): Option<(_, Vec<AxisId>)> = sum.map(|it| (it.elements[0], it.axes.clone()))
-        else {
-            return id;
-        };
+        let Some(element) = sum.map(|it| it.elements[0]) else { return id };
+        let over = graph.over(id);
         term::write(graph, id, |plain| {
             let scale = Scales::of(plain.ty()).for_sums;
-            unless_overflowed(plain, (plain.sibling(element) * scale).total(Op::Add, &axes), scale).id
+            unless_overflowed(plain, (plain.sibling(element) * scale).total(Op::Add, &over), scale).id
         })
     });
 }

@@ -1,6 +1,6 @@
 //! Means, spreads and norms.
 
-use warpfold_ir::graph::AxisId;
+use warpfold_ir::graph::Over;
 use warpfold_ir::scalar::{Function, Op, Scalar, Type};
 
 use super::moments::moments;
@@ -14,7 +14,7 @@ const MOST_SUMMED_HALVES: i128 = 1 << 31;
 /// A number along some axes.
 pub(super) struct Statistic<'g, 'a> {
     pub x: Term<'g>,
-    pub axes: &'a [AxisId],
+    pub over: &'a Over,
     /// The float type of the result.
     pub ty: Type,
     /// What the count of elements is proved not to pass.
@@ -41,7 +41,7 @@ impl<'g> Statistic<'g, '_> {
         if !self.x.ty().is_float() {
             return (self.sum_of_integers() / self.count(Type::F64)).cast(self.ty);
         }
-        let mean = |x: Term<'g>| x.total(Op::Add, self.axes) / self.count(self.ty);
+        let mean = |x: Term<'g>| x.total(Op::Add, self.over) / self.count(self.ty);
         let scale = Scales::of(self.ty).for_sums;
         if self.keeps_range() {
             mean_unless_overflowed(mean(self.x), mean(self.x * scale), scale)
@@ -51,14 +51,14 @@ impl<'g> Statistic<'g, '_> {
     }
 
     pub fn centre(&self) -> Term<'g> {
-        let mean = |scale: f64| moments(self.x, self.axes, self.ty, scale, self.precise).mean;
+        let mean = |scale: f64| moments(self.x, self.over, self.ty, scale, self.precise).mean;
         let scale = Scales::of(self.ty).down;
         let mean = if self.keeps_range() {
             mean_unless_overflowed(mean(1.0), mean(scale), scale)
         } else {
             mean(1.0)
         };
-        self.x.count(self.axes).gt(0.0).select(mean, f64::NAN)
+        self.x.count(self.over).gt(0.0).select(mean, f64::NAN)
     }
 
     pub fn variance(&self, divisor: Term<'g>) -> Term<'g> {
@@ -88,7 +88,7 @@ impl<'g> Statistic<'g, '_> {
     }
 
     pub fn log_sum_exp(&self) -> Term<'g> {
-        let [greatest, sum] = scaled_exponentials(self.x, self.axes);
+        let [greatest, sum] = scaled_exponentials(self.x, self.over);
         greatest + sum.math(Function::Log)
     }
 
@@ -99,7 +99,7 @@ impl<'g> Statistic<'g, '_> {
     }
 
     fn count(&self, ty: Type) -> Term<'g> {
-        self.x.count(self.axes).cast(ty)
+        self.x.count(self.over).cast(ty)
     }
 
     /// Without the test of the mean, the order of the combinations would choose between NaN and infinity.
@@ -112,12 +112,12 @@ impl<'g> Statistic<'g, '_> {
         let scaled = |scale: f64| {
             let number = |value: f64| self.x.constant(Scalar::float(self.ty, value));
             let (squares, lead, rest) = if centred {
-                let moments = moments(self.x, self.axes, self.ty, scale, self.precise);
+                let moments = moments(self.x, self.over, self.ty, scale, self.precise);
                 (moments.squares, moments.gap, 1.0)
             } else {
                 let x = if scale == 1.0 { self.x.cast(self.ty) } else { self.x.cast(self.ty) * scale };
                 let lead = if scale < 1.0 { 2f64.powi(scale.log2() as i32 / 3) } else { scale };
-                ((x * x).total(Op::Add, self.axes), number(lead), scale / lead)
+                ((x * x).total(Op::Add, self.over), number(lead), scale / lead)
             };
             Spread { squares, scale: number(scale), unit: number(scale.recip()), lead, rest: number(rest) }
         };
@@ -139,7 +139,7 @@ impl<'g> Statistic<'g, '_> {
     fn sum_of_integers(&self) -> Term<'g> {
         let is_exact = self.most.is_some_and(|most| most <= MOST_SUMMED_HALVES);
         let sum = |half: Term<'g>| {
-            half.cast(if is_exact { Type::I64 } else { Type::F64 }).total(Op::Add, self.axes)
+            half.cast(if is_exact { Type::I64 } else { Type::F64 }).total(Op::Add, self.over)
         };
         if self.x.ty().bits() == 32 {
             return sum(self.x).cast(Type::F64);

@@ -1,21 +1,17 @@
 //! The scratch memory through which the blocks of a relay or a chain take their tickets and pass states to each other.
 
-use warpfold_ir::kernel::{Action, Address, Atomic, Expr, Inst, Kernel, Value};
-use warpfold_ir::plan::{Argument, Dispatch, Launch};
+use warpfold_ir::kernel::{Action, Address, Atomic, Inst, Value};
+use warpfold_ir::plan::Argument;
 use warpfold_ir::scalar::{Op, Type};
 use warpfold_size::Size;
 
+use super::Lowering;
 use super::builder::Mask;
-use super::sizes::Code;
-use super::{Lowering, kernel_name};
+use super::clearing::VECTOR_BYTES;
 use crate::tile::Program;
 
 /// Each counter has a sector to itself, so that waiting on one does not hold up another.
 const COUNTER_BYTES: i64 = 32;
-const CLEARING_THREADS: i64 = 256;
-const CLEARING_BLOCKS: i64 = 4096;
-/// What a thread clears at a time.
-const VECTOR_BYTES: i64 = 16;
 
 /// The count of tickets, then for a relay that of each band's posted tiles, and then the states.
 pub(super) struct Board {
@@ -41,42 +37,8 @@ impl Board {
         Board { scratch: scratch.len() - 1, dim, counters, cleared, ticket: 0.into() }
     }
 
-    /// The launch that goes before, since a caller's scratch memory may hold anything.
-    pub fn clearing(&self, program: &Program, step: usize) -> Launch {
-        let (problem, mut code) = (program.problem, Code::new(&program.problem.analysis.indexing));
-        if problem.setting().target.has_launch_overlap() {
-            code.push(Inst::AwaitPrevious);
-            code.push(Inst::AdmitNext);
-        }
-        let vectors = code.facts.simplify(&self.cleared.floor_div(VECTOR_BYTES));
-        let blocks = vectors.ceil_div(CLEARING_THREADS).minimum(CLEARING_BLOCKS);
-        let [thread, block] = [Expr::Thread, Expr::Block].map(|register| code.define(register));
-        let first =
-            code.counter(block, &blocks) * CLEARING_THREADS + code.counter(thread, &CLEARING_THREADS.into());
-        let range = [&first, &vectors, &(blocks.maximum(1) * CLEARING_THREADS)]
-            .map(|size| code.size(size, Type::I64));
-        let open = code.open_loop(range, Vec::new());
-        let (vector, zero) = (code.counter(open.index, &vectors), code.int(Type::U32, 0));
-        let pointer = code.parameter(Argument::Scratch(self.scratch), Type::U64);
-        let to = code.global(pointer, &vector, VECTOR_BYTES as u32);
-        code.store(to, VECTOR_BYTES as u32, &[zero; 4], None);
-        code.close_loop(open, &[]);
-
-        let mut code = code.builder;
-        let kernel = Kernel {
-            name: kernel_name(&problem.graph().name, step) + "_clear",
-            body: code.finish(),
-            parameters: code.parameters,
-            types: code.types,
-            threads: CLEARING_THREADS as u32,
-            cluster: 1,
-            resident_blocks: None,
-            precise: false,
-        };
-        let blocks = blocks * program.geometry.all_blocks().minimum(1);
-        let dispatch =
-            Dispatch { blocks, shared_bytes: 0.into(), max_shared_bytes: 0, arguments: code.arguments };
-        Launch { kernel, dispatch, step }
+    pub fn cleared(&self) -> (usize, Size) {
+        (self.scratch, self.cleared.clone())
     }
 }
 

@@ -44,7 +44,8 @@ impl Lowering<'_> {
         let is_some = if slack > 0 { self.code.less(&0.into(), &view.length) } else { None };
         let mask = self.code.both(owns, is_some);
         // The tensor may end inside its last vector.
-        let all = graph.numel(graph.tensors[self.problem.operand(window.access).tensor].axes().iter());
+        let all =
+            self.code.facts.simplify(&graph.tensors[self.problem.operand(window.access).tensor].numel());
         let is_whole = grain == vector || self.code.facts.prove_divisible(&all, &vector.into()).is_proved();
         let cut = (!is_whole).then(|| all.floor_div(vector) * vector);
 

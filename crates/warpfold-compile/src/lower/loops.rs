@@ -1,12 +1,13 @@
 //! Runs a tile loop: gives the thread its positions in each trip, and combines what the trips find.
 
-use warpfold_ir::scalar::Type;
+use warpfold_ir::scalar::{Op, Type};
 use warpfold_size::Size;
 
 use super::Lowering;
 use super::monoid::State;
 use super::place::Position;
 use super::repeat::Range;
+use crate::algebra::Algebra;
 use crate::space::{Count, Cover, MAX_BUFFERS, MAX_CHAIN};
 use crate::tile::{self, Loop};
 
@@ -30,6 +31,9 @@ impl Lowering<'_> {
         };
         let all = if span.is_exact { u32::MAX } else { 0 };
         let whole_end = (&run.end - run.stride * i64::from(repeats - 1)).maximum(0);
+        let cutoff =
+            it.cutoff.map(|(length, step)| self.cutoff(length, step, &self.problem.dims[dim].length));
+        let cut = |end: &Size| cutoff.as_ref().map_or(end.clone(), |cutoff| end.minimum(cutoff));
         let totals = match it.range {
             tile::Range::Edges => trip(self, span.edges, &[]),
             _ if it.is_uniform => {
@@ -37,7 +41,7 @@ impl Lowering<'_> {
                 let count = if is_ordered {
                     self.program.geometry.shares[dim].ceil_div(covered)
                 } else {
-                    (&span.end - &span.start).maximum(0).ceil_div(&run.step)
+                    (cut(&span.end) - &span.start).maximum(0).ceil_div(&run.step)
                 };
                 let range =
                     Range { start: 0.into(), end: self.code.bind(&count.minimum(most)), step: 1.into() };
@@ -65,6 +69,7 @@ impl Lowering<'_> {
                     // The loop's own test covers a trip's first vector.
                     _ => (run.first.clone(), run.end.clone(), all.max(1), most),
                 };
+                let end = if cutoff.is_some() { self.code.bind(&cut(&end)) } else { end };
                 self.accumulate(
                     &Range { start, end, step: run.step.clone() },
                     most,
@@ -78,6 +83,18 @@ impl Lowering<'_> {
         };
         self.place.trips[dim] = None;
         self.define_states(&it.carried, totals);
+    }
+
+    /// The position from which all the thread's rows are masked.
+    fn cutoff(&mut self, length: tile::Value, step: i64, whole: &Size) -> Size {
+        let (most, zero) = (whole * step, self.code.int(Type::I64, 0));
+        let longest = self.values[length]
+            .clone()
+            .into_iter()
+            .fold(zero, |all, one| self.code.apply(Op::Max, &[all, one]));
+        let bound = self.code.size(&most, Type::I64);
+        let longest = self.code.apply(Op::Min, &[longest, bound]);
+        self.code.counter(longest, &(most + 1)).ceil_div(step)
     }
 
     /// Where the block's tile starts in a trip, which may be a few past the last.

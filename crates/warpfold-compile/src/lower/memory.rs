@@ -1,6 +1,5 @@
 //! Loads and stores a thread's elements, in the widest pieces that are proved legal.
 
-use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Graph, Role, TensorId};
 use warpfold_ir::kernel::{Address, Value, Values};
@@ -39,11 +38,15 @@ impl Lowering<'_> {
         let is_needed = self.code.less(&spare, &1.into());
         let mut elements = vec![None; self.place.points(dims).len()];
         for piece in self.pieces(access) {
+            let is_wanted = indices.get(operand.checked.len()).and_then(|&guard| {
+                let each: Vec<Value> = piece.iter().map(|point| self.element(guard, point)).collect();
+                each.into_iter().reduce(|any, one| self.code.apply(Op::Or, &[any, one]))
+            });
             let words = if self.mapping.widths[access].is_shifted && piece.len() > 1 {
-                self.load_shifted(access, &piece[0], &mut loaded)
+                self.load_shifted(access, &piece[0], is_wanted, &mut loaded)
             } else {
                 let (from, mask) = self.address(access, &piece[0], indices, view.as_ref(), &0.into());
-                let mask = self.code.both(mask, is_needed);
+                let mask = [is_needed, is_wanted].into_iter().fold(mask, |all, one| self.code.both(all, one));
                 self.load_once(from, piece.len() as u32 * operand.dtype.bytes(), mask, &mut loaded)
             };
             for (element, point) in (0..).zip(&piece) {
@@ -55,7 +58,13 @@ impl Lowering<'_> {
             elements.into_iter().map(|element| element.expect("the pieces cover it")).collect();
     }
 
-    pub fn store(&mut self, value: tile::Value, access: usize, window: Option<usize>) {
+    pub fn store(
+        &mut self,
+        value: tile::Value,
+        access: usize,
+        indices: &[tile::Value],
+        window: Option<usize>,
+    ) {
         let (dims, dtype) = (self.problem.accesses[access].dims, self.problem.operand(access).dtype);
         let view = window.map(|window| self.view(window, Trip::Ahead(0)));
         let (is_first_thread, is_first_block) =
@@ -66,7 +75,7 @@ impl Lowering<'_> {
         for piece in self.pieces(access) {
             let elements: Vec<Value> = piece.iter().map(|point| self.element(value, point)).collect();
             let words = self.code.encode(dtype, &elements);
-            let (to, mask) = self.address(access, &piece[0], &[], view.as_ref(), &0.into());
+            let (to, mask) = self.address(access, &piece[0], indices, view.as_ref(), &0.into());
             let is_own = overlapped.and_then(|dim| {
                 let end = &self.place.spans[dim].start + i64::from(self.mapping.schedule.tiles[dim].step());
                 self.code.less(&self.place.positions[dim][piece[0][dim]].at, &end)
@@ -90,10 +99,9 @@ impl Lowering<'_> {
     }
 
     pub fn pointer(&mut self, tensor: TensorId) -> Value {
-        let tensors = &self.problem.graph().tensors;
-        let arguments = || tensors.values().take_while(|tensor| tensor.role != Role::Scratch).count();
-        let argument = if tensors[tensor].role == Role::Scratch {
-            Argument::Scratch(tensor.index() - arguments())
+        let graph = self.problem.graph();
+        let argument = if graph.tensors[tensor].role == Role::Scratch {
+            Argument::Scratch(graph.scratch_number(tensor))
         } else {
             Argument::Tensor(tensor)
         };
@@ -172,12 +180,13 @@ impl Lowering<'_> {
     }
 
     /// Loads the two aligned pieces that a misaligned one straddles. The peel's margin keeps both inside the row.
-    fn load_shifted(&mut self, access: usize, point: &Point, loaded: &mut Loaded) -> Values {
+    fn load_shifted(&mut self, access: usize, point: &Point, is_wanted: Mask, loaded: &mut Loaded) -> Values {
         let operand = self.problem.operand(access);
         let offset = self.offset(access, &|dim| self.place.positions[dim][point[dim]].at.clone());
         let past =
             self.code.facts.simplify(&(offset + &operand.phase).modulo(i64::from(operand.widest_access())));
         let (first, mask) = self.address(access, point, &[], None, &past);
+        let mask = self.code.both(mask, is_wanted);
         let second = Address { offset: first.offset + Graph::PHASE_BYTES as i32, ..first };
         let both =
             [first, second].map(|from| self.load_once(from, Graph::PHASE_BYTES, mask, loaded)).concat();

@@ -7,6 +7,7 @@
 mod board;
 mod builder;
 mod chain;
+mod clearing;
 mod copy;
 mod exchange;
 mod field;
@@ -66,7 +67,12 @@ struct Lowering<'a> {
 /// The launches of a plan's step. `scratch` has the bytes of the plan's scratch tensors, and gains those that they add.
 pub(crate) fn launches(program: &Program, step: usize, scratch: &mut Vec<Size>) -> Vec<Launch> {
     let board = program.mapping.board_dim().map(|dim| Board::new(program, dim, scratch));
-    let clearing = board.as_ref().map(|board| board.clearing(program, step));
+    let mut cleared: Vec<(usize, Size)> = board.iter().map(Board::cleared).collect();
+    for number in program.problem.cleared().map(|tensor| program.problem.graph().scratch_number(tensor)) {
+        scratch[number] = scratch[number].ceil_div(clearing::VECTOR_BYTES) * clearing::VECTOR_BYTES;
+        cleared.push((number, scratch[number].clone()));
+    }
+    let clearing = (!cleared.is_empty()).then(|| clearing::launch(program, step, &cleared));
     clearing.into_iter().chain([launch(program, step, board)]).collect()
 }
 
@@ -149,7 +155,7 @@ impl Lowering<'_> {
             match op {
                 Op::Map { value, node, operands } => self.map(*value, *node, operands),
                 Op::Load { value, access, indices, window } => self.load(*value, *access, indices, *window),
-                Op::Store { value, access, window } => self.store(*value, *access, *window),
+                Op::Store { value, access, indices, window } => self.store(*value, *access, indices, *window),
                 Op::Fold { level: Level::Thread, fold, jobs } => {
                     jobs.iter().for_each(|job| self.fold_elements(*fold, job))
                 }

@@ -126,7 +126,7 @@ impl<'a> Division<'a> {
                         .extend(self.is_worth_storing(setting, reduction).then(|| (id, graph.axes_of(id))));
                 }
             } else if operands.iter().all(|operand| known.contains(operand))
-                && !matches!(graph.node(id), Node::State { .. })
+                && !matches!(graph.node(id), Node::State { .. } | Node::Placed { .. })
             {
                 known.insert(id);
                 let is_as_small =
@@ -254,7 +254,7 @@ impl<'a> Division<'a> {
         let may_be_empty =
             |&axis: &AxisId| !setting.variant.facts.prove_le(&1.into(), &graph.axes[axis].length).is_proved();
         let everywhere =
-            graph.stores.iter().fold(axes_of_all(&graph), |axes, it| axes & graph.tensors[it.tensor].axes());
+            graph.stores.iter().fold(axes_of_all(&graph), |axes, it| axes & graph.store_axes(it));
         let lacking = axes_of_all(&graph) - everywhere - split.map_or(AxisSet::EMPTY, |it| it.folded);
         Region {
             pinned: folded | lacking.iter().filter(may_be_empty).collect(),
@@ -330,7 +330,7 @@ impl<'a> Division<'a> {
 }
 
 fn axes_of_all(graph: &Graph) -> AxisSet {
-    let of_stores = graph.stores.iter().map(|store| graph.tensors[store.tensor].axes());
+    let of_stores = graph.stores.iter().map(|store| graph.store_axes(store));
     graph
         .live_nodes()
         .into_iter()

@@ -57,7 +57,7 @@ impl Frame {
 
     fn of_store(graph: &Graph, store: &Store) -> Frame {
         Frame {
-            kept: graph.tensors[store.tensor].axes(),
+            kept: graph.store_axes(store),
             folded: AxisSet::EMPTY,
             is_split: false,
             is_scan: false,

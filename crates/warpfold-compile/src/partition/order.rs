@@ -8,7 +8,11 @@ use crate::region::{Indexing, Operand, Setting};
 pub(super) fn memory_order(graph: &Graph, setting: &Setting, nodes: &[NodeId]) -> Vec<AxisId> {
     let variant = &setting.variant;
     let loads = nodes.iter().filter_map(|&id| {
-        if let Node::Load { tensor, indices } = graph.node(id) { Some((id, *tensor, indices)) } else { None }
+        if let Node::Load { tensor, indices, .. } = graph.node(id) {
+            Some((id, *tensor, indices))
+        } else {
+            None
+        }
     });
     let size = |id: NodeId| (variant.hint(&graph.numel(graph.axes_of(id).iter())), graph.axes_of(id).len());
     let Some((load, tensor, indices)) = loads.max_by_key(|&(id, ..)| size(id)) else { return Vec::new() };

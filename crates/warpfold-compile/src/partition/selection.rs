@@ -113,7 +113,7 @@ impl Selection {
         let inside: FxHashSet<ReductionId> = reductions_among(graph, &inside).into_iter().collect();
         let lead_store = if let Lead::Store(store) = lead { Some(store) } else { None };
         let rides = |store: &&Store| {
-            let axes = graph.tensors[store.tensor].axes();
+            let axes = graph.store_axes(store);
             let needed = reductions_among(graph, &graph.reachable([store.value]));
             let own = graph.numel((axes - frame.axes()).iter()).as_constant();
             let suits = if axes == frame.axes() {
@@ -137,10 +137,7 @@ impl Selection {
         let riders: Vec<Store> = others.filter(rides).copied().collect();
 
         let has_own_work = match frame.folded.is_empty() {
-            true => {
-                lead_store.is_some()
-                    || riders.iter().any(|store| graph.tensors[store.tensor].axes() == frame.kept)
-            }
+            true => lead_store.is_some() || riders.iter().any(|store| graph.store_axes(store) == frame.kept),
             false if reach == Reach::Wide => partial.len() > 1,
             false => done.iter().any(|&id| Frame::of(graph, id) == frame.served()),
         };

@@ -7,6 +7,7 @@ use warpfold_ir::graph::{AxisSet, Graph, Node, NodeId, Operands, Reduction, Redu
 use warpfold_ir::scalar::Op;
 
 use super::{Indexing, Operand, Region, Setting, steps};
+use crate::rewrite::Limit;
 
 /// Names an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +23,7 @@ pub(crate) struct Reducing {
     pub is_nonempty: bool,
     /// The one op that it applies, if that is all it does.
     pub op: Option<Op>,
+    pub limit: Option<Limit>,
     /// The values from outside that its monoid reads.
     pub captured: Vec<NodeId>,
     /// The kept axes that each component really varies along. A softmax's maximum lacks those of the values that it weighs.
@@ -88,15 +90,20 @@ impl Analysis {
 
         let indexing = Indexing::new(graph, &variant.facts, &nodes);
         let loads = nodes.iter().filter_map(|&id| match graph.node(id) {
-            Node::Load { tensor, indices } => {
+            Node::Load { tensor, indices, .. } => {
                 Some((Port::Load(id), Operand::indexed(graph, variant, &indexing, *tensor, indices)))
             }
             _ => None,
         });
-        let stores = graph
-            .stores
-            .iter()
-            .map(|it| (Port::Store(it.tensor), Operand::whole(graph, variant, &indexing, it.tensor)));
+        let stores = graph.stores.iter().map(|it| {
+            let operand = match graph.node(it.value) {
+                Node::Placed { indices, .. } => {
+                    Operand::indexed(graph, variant, &indexing, it.tensor, indices)
+                }
+                _ => Operand::whole(graph, variant, &indexing, it.tensor),
+            };
+            (Port::Store(it.tensor), operand)
+        });
         let operands = loads.chain(stores).collect();
         Analysis { setting, region, indexing, stores_in_steps, operands, reductions }
     }
@@ -114,8 +121,8 @@ impl Analysis {
                 Operands::new()
             }
             Node::Apply(_, operands) => operands.clone(),
-            Node::Load { .. } => {
-                self.operands[&Port::Load(id)].checked.iter().map(|index| index.node).collect()
+            Node::Load { guard, .. } => {
+                self.operands[&Port::Load(id)].checked.iter().map(|index| index.node).chain(*guard).collect()
             }
             Node::Reduced { component: 1.., .. } if let Some(scan) = self.graph().scan_of(id) => {
                 Operands::from_slice(&[self.graph().first_component(scan)])
@@ -123,6 +130,16 @@ impl Analysis {
             Node::Reduced { reduction, .. } => self.inputs_of_reduction(*reduction).collect(),
             _ => Operands::new(),
         }
+    }
+
+    /// What it writes, and then its checked indices.
+    pub fn inputs_of_store(&self, store: &Store) -> Operands {
+        let Node::Placed { value, indices, .. } = self.graph().node(store.value) else {
+            return Operands::from_slice(&[store.value]);
+        };
+        let checked =
+            self.operands[&Port::Store(store.tensor)].checked.iter().map(|index| indices[index.dim]);
+        std::iter::once(*value).chain(checked).collect()
     }
 
     pub fn inputs_of_reduction(&self, id: ReductionId) -> impl Iterator<Item = NodeId> {
@@ -138,6 +155,7 @@ impl Reducing {
             is_split,
             is_nonempty: setting.variant.facts.prove_le(&1.into(), &numel).is_proved(),
             op: steps::only_op(graph, &reduction.monoid),
+            limit: Limit::of(graph, reduction),
             captured: captured(graph, id),
             varying: varying(graph, reduction),
             in_steps: reduction.monoid.fold.is_some().then(|| steps::in_steps(graph, id)),

@@ -1,7 +1,7 @@
 //! Where the elements of one load or store lie in memory, and what can be proved of that.
 
-use warpfold_ir::graph::{AxisId, AxisSet, Graph, NodeId, TensorId};
-use warpfold_ir::scalar::DType;
+use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, TensorId};
+use warpfold_ir::scalar::{DType, Op};
 use warpfold_size::{Atom, Facts, Size, Term};
 
 use super::Indexing;
@@ -14,6 +14,10 @@ const MOST_ALIGNMENT: u32 = 128;
 #[derive(Clone, Debug)]
 pub(crate) struct CheckedIndex {
     pub node: NodeId,
+    /// Which of the tensor's it is along.
+    pub dim: usize,
+    /// Whether it is out of range on purpose, unless some test holds.
+    pub is_sparse: bool,
     pub axes: AxisSet,
     pub length: Size,
     pub stride: Size,
@@ -44,6 +48,10 @@ pub(crate) fn alignment(facts: &Facts, size: &Size) -> u32 {
     1 << (congruence.modulus | congruence.remainder | i128::from(MOST_ALIGNMENT)).trailing_zeros()
 }
 
+fn is_sparse(graph: &Graph, index: NodeId) -> bool {
+    matches!(graph.node(index), Node::Apply(Op::Select, parts) if matches!(graph.node(parts[2]), Node::Constant(it) if it.as_int() < 0))
+}
+
 impl Operand {
     /// A tensor accessed along its own axes.
     pub fn whole(graph: &Graph, variant: &Variant, indexing: &Indexing, id: TensorId) -> Operand {
@@ -62,16 +70,22 @@ impl Operand {
     ) -> Operand {
         let (tensor, layout) = (&graph.tensors[id], variant.layout(graph, id));
         let (mut offset, mut checked, mut axes) = (Size::from(0), Vec::new(), AxisSet::EMPTY);
-        for ((dim, stride), &node) in tensor.dims.iter().zip(layout.strides).zip(indices) {
+        for (number, ((dim, stride), &node)) in
+            tensor.dims.iter().zip(layout.strides).zip(indices).enumerate()
+        {
             let own = dim
                 .axes
                 .iter()
                 .fold(0.into(), |outer: Size, &axis| outer * &graph.axes[axis].length + indexing.index(axis));
-            let is_safe = |index: &&Size| **index == own || indexing.is_in_range(graph, index, &dim.length);
+            let is_safe = |index: &&Size| {
+                (**index == own && !dim.axes.is_empty()) || indexing.is_in_range(graph, index, &dim.length)
+            };
             match indexing.size_of(node).filter(is_safe) {
                 Some(index) => offset = offset + index * stride,
                 None => checked.push(CheckedIndex {
                     node,
+                    dim: number,
+                    is_sparse: is_sparse(graph, node),
                     axes: graph.axes_of(node),
                     length: dim.length.clone(),
                     stride,

@@ -44,7 +44,7 @@ pub(crate) fn merge_centred_sums(graph: &mut Graph, facts: &Facts) {
         let Some(first) = all.iter().find(pays) else { return };
         let mut group: Vec<&Centred> = Vec::new();
         for it in all.iter().filter(pays) {
-            let is_alike = it.sum.axis_set() == first.sum.axis_set()
+            let is_alike = it.sum.over.is_same(&first.sum.over)
                 && (graph.axes_of(it.sum.id), graph.type_of(it.sum.id))
                     == (graph.axes_of(first.sum.id), graph.type_of(first.sum.id));
             let earlier: Vec<NodeId> = group.iter().map(|it| it.sum.id).collect();
@@ -77,12 +77,12 @@ impl Centred {
 fn is_mean_of(graph: &Graph, id: NodeId, x: NodeId, along: &Sum) -> bool {
     let is_count = |id: NodeId| graph.axes_of(id).is_empty();
     let is_total =
-        |id: NodeId| Sum::of(graph, id).is_some_and(|it| it.term == x && it.axis_set() == along.axis_set());
+        |id: NodeId| Sum::of(graph, id).is_some_and(|it| it.term == x && it.over.is_same(&along.over));
     match graph.node(id) {
         Node::Named(it) => {
             matches!(it.op, NamedOp::Mean | NamedOp::Centre)
                 && it.body() == x
-                && it.axis_set() == along.axis_set()
+                && graph.over(id).is_same(&along.over)
         }
         Node::Apply(Op::Div, parts) => is_total(parts[0]) && is_count(parts[1]),
         Node::Apply(Op::Mul, parts) => (0..2).any(|side| is_total(parts[side]) && is_count(parts[1 - side])),
@@ -168,7 +168,7 @@ fn merged(graph: &mut Graph, group: &[&Centred]) -> FxHashMap<NodeId, NodeId> {
             .chain(moments.products.iter().map(|_| any.like(-0.0)))
             .collect();
         let identity = vec![any.like(0.0); elements.len()];
-        let state = term::reduce_tiles(&identity, &|tile| moments.fold(tile), &elements, &group[0].sum.axes);
+        let state = term::reduce_tiles(&identity, &|tile| moments.fold(tile), &elements, &group[0].sum.over);
         for it in group {
             let total = moments.moved(&state, &it.product, &|distance| side(distance, 1));
             let is_square = it.product.chunks(2).all(|pair| pair.len() == 2 && pair[0] == pair[1]);

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod centred;
 mod division;
+mod guards;
 mod online;
 mod sums;
 mod weighted;
@@ -10,5 +11,6 @@ mod weighted;
 pub(crate) use arithmetic::{fuse_multiply_adds, order_operands};
 pub(crate) use centred::merge_centred_sums;
 pub(crate) use division::{share_exact_reciprocals, use_fast_division};
+pub(crate) use guards::{Limit, guard_loads};
 pub(crate) use online::{merge_max_and_sum_of_exp, plain_reduction, scaled_exponentials};
 pub(crate) use weighted::merge_weighted_sums;

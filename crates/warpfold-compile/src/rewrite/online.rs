@@ -3,7 +3,7 @@
 //! the two steps that were written, and its `exp(x - m)` is shared with the program's own.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::graph::{AxisId, Graph, Node, NodeId, Reduction};
+use warpfold_ir::graph::{Graph, Node, NodeId, Over, Reduction};
 use warpfold_ir::scalar::{Function, Op};
 
 use crate::term::{self, Commutative, Term};
@@ -24,12 +24,13 @@ pub(crate) fn merge_max_and_sum_of_exp(graph: &mut Graph) {
 }
 
 /// The `m`, if `sum` is `sum(exp(x - m))` with `m = max(x)` over the same axes.
-fn shifting_max(graph: &Graph, sum: NodeId) -> Option<NodeId> {
-    let sum = plain_reduction(graph, sum, Op::Add)?;
+fn shifting_max(graph: &Graph, id: NodeId) -> Option<NodeId> {
+    let sum = plain_reduction(graph, id, Op::Add)?;
     let Node::Apply(Op::Math(Function::Exp), power) = graph.node(sum.elements[0]) else { return None };
     let Node::Apply(Op::Sub, difference) = graph.node(power[0]) else { return None };
     let max = plain_reduction(graph, difference[1], Op::Max)?;
-    (max.elements[0] == difference[0] && max.axis_set() == sum.axis_set()).then_some(difference[1])
+    (max.elements[0] == difference[0] && graph.over(difference[1]).is_same(&graph.over(id)))
+        .then_some(difference[1])
 }
 
 /// The reduction behind `id`, if it does nothing but apply `op`.
@@ -49,12 +50,13 @@ pub(crate) fn plain_reduction(graph: &Graph, id: NodeId, op: Op) -> Option<&Redu
 
 /// The maximum and the sum of exponentials, from one reduction over `max`'s elements.
 fn online_pair(graph: &mut Graph, max: NodeId) -> (NodeId, NodeId) {
-    let Reduction { axes, elements, .. } = plain_reduction(graph, max, Op::Max).expect("it matched").clone();
+    let (element, over) =
+        (plain_reduction(graph, max, Op::Max).expect("it matched").elements[0], graph.over(max));
     let mut total = max;
-    let max = term::write(graph, elements[0], |x| {
-        let [max, sum] = scaled_exponentials(x, &axes);
+    let max = term::write(graph, element, |x| {
+        let [max, sum] = scaled_exponentials(x, &over);
         // As written, an infinite maximum is subtracted from itself, which spoils the sum.
-        let spoiled = x.count(&axes).eq(0).select(x.like(0.0), f64::NAN);
+        let spoiled = x.count(&over).eq(0).select(x.like(0.0), f64::NAN);
         total = max.is_finite().select(sum, spoiled).id;
         max.id
     });
@@ -63,7 +65,7 @@ fn online_pair(graph: &mut Graph, max: NodeId) -> (NodeId, NodeId) {
 
 /// The greatest element, and the sum of `exp(element - greatest)`. Where the greatest is not finite, the sum is
 /// held at one.
-pub(crate) fn scaled_exponentials<'g>(x: Term<'g>, axes: &[AxisId]) -> [Term<'g>; 2] {
+pub(crate) fn scaled_exponentials<'g>(x: Term<'g>, over: &Over) -> [Term<'g>; 2] {
     let rescaled = |[own, sum]: [Term<'g>; 2], greatest: Term<'g>| sum * (own - greatest).math(Function::Exp);
     let state = |greatest: Term<'g>, sum: Term<'g>| [greatest, greatest.is_finite().select(sum, 1.0)];
     let combine = |a: [Term<'g>; 2], b: [Term<'g>; 2]| {
@@ -75,5 +77,5 @@ pub(crate) fn scaled_exponentials<'g>(x: Term<'g>, axes: &[AxisId]) -> [Term<'g>
         state(greatest, rescaled(each, greatest).across(Op::Add))
     };
     let identity = [x.identity(Op::Max), x.like(0.0)];
-    Commutative { identity, combine: &combine, fold: &fold }.reduce([x, x.like(1.0)], axes)
+    Commutative { identity, combine: &combine, fold: &fold }.reduce([x, x.like(1.0)], over)
 }

@@ -1,7 +1,7 @@
 //! What the rewrites that save a pass have in common: they find sums and means of floats, and put other nodes in their place.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::graph::{AxisId, AxisSet, Graph, NamedOp, Node, NodeId};
+use warpfold_ir::graph::{Graph, NamedOp, Node, NodeId, Over};
 use warpfold_ir::scalar::Op;
 use warpfold_size::Facts;
 
@@ -16,38 +16,30 @@ const HELD_ROW: i64 = 16384;
 pub(super) struct Sum {
     pub id: NodeId,
     pub term: NodeId,
-    pub axes: Vec<AxisId>,
+    pub over: Over,
     is_mean: bool,
 }
 
 impl Sum {
     pub fn of(graph: &Graph, id: NodeId) -> Option<Sum> {
-        let (term, axes, is_mean) = match graph.node(id) {
-            Node::Named(it) if it.op == NamedOp::Mean => (it.body(), &it.over, true),
-            _ => plain_reduction(graph, id, Op::Add).map(|it| (it.elements[0], &it.axes, false))?,
+        let (term, is_mean) = match graph.node(id) {
+            Node::Named(it) if it.op == NamedOp::Mean => (it.body(), true),
+            _ => (plain_reduction(graph, id, Op::Add)?.elements[0], false),
         };
-        (graph.type_of(term).is_float() && !axes.is_empty()).then(|| Sum {
-            id,
-            term,
-            axes: axes.clone(),
-            is_mean,
-        })
-    }
-
-    pub fn axis_set(&self) -> AxisSet {
-        self.axes.iter().copied().collect()
+        let over = graph.over(id);
+        (graph.type_of(term).is_float() && !over.axes.is_empty()).then_some(Sum { id, term, over, is_mean })
     }
 
     /// Its value, given the total of its terms if it has any.
     pub fn finish<'g>(&self, total: Term<'g>) -> Term<'g> {
-        let count = total.count(&self.axes);
+        let count = total.count(&self.over);
         let total = count.eq(0).select(total.like(0.0), total);
         if self.is_mean { total / count.cast(total.ty()) } else { total }
     }
 
     /// Whether one pass pays. `is_shared` says that some other work needs what its terms are made of.
     pub fn is_worth_a_state(&self, graph: &Graph, facts: &Facts, is_shared: bool) -> bool {
-        let numel = facts.interval(&graph.numel(self.axes.iter().copied()));
+        let numel = facts.interval(&graph.numel(self.over.axes.iter().copied()));
         !numel.within(0, if is_shared { HELD_ROW } else { SHORT_ROW })
     }
 }

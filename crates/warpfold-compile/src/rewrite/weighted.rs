@@ -5,7 +5,7 @@
 //! weights are not small, and `a * b` could overflow.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::graph::{AxisSet, Graph, NamedOp, Node, NodeId};
+use warpfold_ir::graph::{Graph, NamedOp, Node, NodeId, Span};
 use warpfold_ir::scalar::{Function, Op};
 use warpfold_size::Facts;
 
@@ -59,6 +59,12 @@ pub(crate) fn merge_weighted_sums(graph: &mut Graph, facts: &Facts) {
 impl Weight {
     fn of(graph: &Graph, id: NodeId, sum: &Sum) -> Option<Weight> {
         match graph.node(id) {
+            // What a softmax puts past the end of a row is not summed.
+            Node::Apply(Op::Select, parts)
+                if sum.over.span.is_some_and(|span| is_before_end(graph, parts[0], span)) =>
+            {
+                Weight::of(graph, parts[1], sum)
+            }
             Node::Apply(Op::Div, parts) => {
                 let weight = Weight::of(graph, parts[0], sum).filter(|it| !it.is_normalised)?;
                 weight.is_summed_by(graph, parts[1]).then_some(Weight { is_normalised: true, ..weight })
@@ -67,17 +73,21 @@ impl Weight {
                 let Node::Apply(Op::Sub, sides) = graph.node(power[0]) else { return None };
                 let max = plain_reduction(graph, sides[1], Op::Max)?;
                 let weight = Weight { score: sides[0], max: sides[1], exponential: id, is_normalised: false };
-                (max.elements[0] == sides[0] && max.axis_set() == sum.axis_set()).then_some(weight)
+                (max.elements[0] == sides[0] && graph.over(sides[1]).is_same(&sum.over)).then_some(weight)
             }
             _ => None,
         }
     }
 
     fn is_summed_by(&self, graph: &Graph, id: NodeId) -> bool {
-        let has_its_axes = |axes| graph.bound_axes(self.max).iter().copied().collect::<AxisSet>() == axes;
-        plain_reduction(graph, id, Op::Add)
-            .is_some_and(|it| it.elements[0] == self.exponential && has_its_axes(it.axis_set()))
+        plain_reduction(graph, id, Op::Add).is_some_and(|it| {
+            it.elements[0] == self.exponential && graph.over(id).is_same(&graph.over(self.max))
+        })
     }
+}
+
+fn is_before_end(graph: &Graph, test: NodeId, span: Span) -> bool {
+    matches!(graph.node(test), Node::Apply(Op::Lt, sides) if sides[..] == [span.position, span.end])
 }
 
 impl Weighted {
@@ -93,25 +103,25 @@ impl Weighted {
         })?;
         // A value that waits for the row's own statistics needs a second pass whatever is done.
         let mut needed = graph.reachable([value]);
-        needed.retain(|&id| graph.bound_axes(id).iter().any(|axis| sum.axes.contains(axis)));
+        needed.retain(|&id| graph.bound_axes(id).iter().any(|axis| sum.over.axes.contains(axis)));
         (!depends_on(graph, needed, &[weight.score])).then_some(Weighted { sum, weight, value, is_negated })
     }
 }
 
 /// What stands for each of the sums, and for the statistics that the same state gives.
 fn merged(graph: &mut Graph, live: &[NodeId], group: &[&Weighted]) -> FxHashMap<NodeId, NodeId> {
-    let (weight, axes, mut new) = (group[0].weight, &group[0].sum.axes, FxHashMap::default());
+    let (weight, over, mut new) = (group[0].weight, &group[0].sum.over, FxHashMap::default());
     let has_their_axes = graph.axes_of(group[0].sum.id) == graph.axes_of(weight.max);
     let is_log_sum_exp = |graph: &Graph, id: NodeId| {
         matches!(graph.node(id), Node::Named(it)
-            if it.op == NamedOp::LogSumExp && it.body() == weight.score && it.axis_set() == group[0].sum.axis_set())
+            if it.op == NamedOp::LogSumExp && it.body() == weight.score && graph.over(id).is_same(over))
     };
     term::write(graph, weight.score, |score| {
         let values = group.iter().map(|it| score.sibling(it.value));
         let elements: Vec<Term> = [score, score.like(1.0)].into_iter().chain(values).collect();
         let mut identity = vec![score.like(0.0); elements.len()];
         identity[0] = score.identity(Op::Max);
-        let state = term::reduce_tiles(&identity, &|tile| fold(tile, group.len()), &elements, axes);
+        let state = term::reduce_tiles(&identity, &|tile| fold(tile, group.len()), &elements, over);
 
         let (greatest, total) = (state[0], state[1]);
         // As written, an infinite maximum is subtracted from itself, which spoils every sum.
@@ -122,7 +132,7 @@ fn merged(graph: &mut Graph, live: &[NodeId], group: &[&Weighted]) -> FxHashMap<
         }
         for &id in live.iter().filter(|_| has_their_axes) {
             if score.look(|graph| weight.is_summed_by(graph, id)) {
-                new.insert(id, score.count(axes).eq(0).select(score.like(0.0), spoiled(total)).id);
+                new.insert(id, score.count(over).eq(0).select(score.like(0.0), spoiled(total)).id);
             } else if score.look(|graph| is_log_sum_exp(graph, id)) {
                 new.insert(id, (greatest + greatest.is_finite().select(total, 1.0).math(Function::Log)).id);
             } else if id == weight.max {

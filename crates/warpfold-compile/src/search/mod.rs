@@ -10,12 +10,12 @@ mod version1;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use warpfold_ir::graph::{Graph, Role, TensorId};
+use warpfold_ir::graph::{Graph, Node, Role, TensorId};
 
 pub(crate) use junction::Junction;
 pub use version1::Version1;
 
-use crate::cost::{Model, Rates};
+use crate::cost::{LIVE_SHARE, Model, Rates};
 use crate::partition::{Cut, Work};
 use crate::region::Setting;
 use crate::space::{Geometry, Mapping, Schedule};
@@ -173,7 +173,7 @@ impl Search {
                 tensors.map(|id| tensor_bytes(graph, id, values)).sum::<f64>()
             };
             let is_scratch = |id: &TensorId| graph.tensors[*id].role == Role::Scratch;
-            let stored = total(&mut graph.stores.iter().map(|store| store.tensor).filter(is_scratch));
+            let stored = total(&mut whole_stores(graph).filter(is_scratch));
             if stored <= FREE_SCRATCH_BYTES {
                 return 0.0;
             }
@@ -195,17 +195,23 @@ impl Search {
     fn floors(&self, graph: &Graph, warm: &[TensorId]) -> impl Iterator<Item = f64> {
         let mut loads: BTreeMap<TensorId, _> = BTreeMap::new();
         graph.live_nodes().into_iter().for_each(|id| {
-            loads.extend(graph.tensor_of(id).map(|tensor| (tensor, graph.numel(graph.axes_of(id).iter()))))
+            if let Node::Load { tensor, guard, .. } = graph.node(id) {
+                loads.insert(
+                    *tensor,
+                    (graph.numel(graph.axes_of(id).iter()), guard.map_or(1.0, |_| LIVE_SHARE)),
+                );
+            }
         });
         self.setting.variant.samples.iter().map(move |values| {
             let (mut cold, mut cached) = (0.0, 0.0);
-            for (&id, elements) in &loads {
+            for (&id, (elements, share)) in &loads {
                 let bytes = elements.evaluate(values).unwrap_or(0) as f64
-                    * f64::from(graph.tensors[id].dtype.bytes());
+                    * f64::from(graph.tensors[id].dtype.bytes())
+                    * share;
                 *(if warm.contains(&id) { &mut cached } else { &mut cold }) +=
                     bytes.min(tensor_bytes(graph, id, values));
             }
-            let written = graph.stores.iter().map(|store| tensor_bytes(graph, store.tensor, values)).sum();
+            let written = whole_stores(graph).map(|id| tensor_bytes(graph, id, values)).sum();
             self.rates.least_microseconds(cold, cached, written, self.setting.target.sm_count)
         })
     }
@@ -225,6 +231,14 @@ impl Search {
 /// Nothing, for parts that are yet to be counted.
 fn tensor_bytes(graph: &Graph, id: TensorId, values: &[i64]) -> f64 {
     let tensor = &graph.tensors[id];
-    tensor.dims.iter().map(|dim| dim.length.evaluate(values).unwrap_or(0) as f64).product::<f64>()
-        * f64::from(tensor.dtype.bytes())
+    tensor.numel().evaluate(values).unwrap_or(0) as f64 * f64::from(tensor.dtype.bytes())
+}
+
+/// The tensors that a graph writes every element of.
+fn whole_stores(graph: &Graph) -> impl Iterator<Item = TensorId> {
+    graph
+        .stores
+        .iter()
+        .filter(|store| !matches!(graph.node(store.value), Node::Placed { .. }))
+        .map(|store| store.tensor)
 }

@@ -1,7 +1,7 @@
 //! How an operand lies along the dims, and how wide a thread can access it.
 
 use smallvec::SmallVec;
-use warpfold_ir::graph::{Graph, Role};
+use warpfold_ir::graph::{Graph, Node, Role};
 use warpfold_size::Size;
 
 use super::{Dim, Dims, Problem, Schedule, grouping};
@@ -18,6 +18,8 @@ pub(crate) struct Access {
     pub strides: Vec<Option<Size>>,
     /// The dims that it is contiguous through, innermost first.
     pub run: SmallVec<[RunStep; 2]>,
+    /// Whether it is a load that is skipped where a test fails.
+    pub is_guarded: bool,
     /// Whether a tile of it is a box of contiguous stretches, which a block can copy.
     pub is_boxed: bool,
     /// Whether whole aligned vectors around its elements may be read.
@@ -68,6 +70,8 @@ impl Access {
         let strides: Vec<Option<Size>> = dims.iter().map(stride).collect();
         let run = run_steps(analysis, dims, operand);
         let is_read_only = matches!(port, Port::Load(_)) && graph.tensors[operand.tensor].role != Role::InOut;
+        let is_guarded =
+            matches!(port, Port::Load(id) if matches!(graph.node(id), Node::Load { guard: Some(_), .. }));
         Access {
             port,
             dims: (0..dims.len())
@@ -75,7 +79,11 @@ impl Access {
                 .collect(),
             element_bytes: operand.dtype.bytes(),
             is_large,
-            is_boxed: operand.checked.is_empty() && strides.iter().all(Option::is_some) && !run.is_empty(),
+            is_guarded,
+            is_boxed: !is_guarded
+                && operand.checked.is_empty()
+                && strides.iter().all(Option::is_some)
+                && !run.is_empty(),
             can_overread: is_read_only && analysis.setting.variant.is_dense(operand.tensor),
             strides,
             run,

@@ -21,7 +21,7 @@ pub(super) fn groupings(
 ) -> Vec<Grouping> {
     let (graph, region, options) = (analysis.graph(), &analysis.region, analysis.setting.options);
     let reductions = || nodes.iter().filter_map(|&id| graph.reduction_of(id));
-    let of_stores = stores.iter().map(|store| graph.tensors[store.tensor].axes());
+    let of_stores = stores.iter().map(|store| graph.store_axes(store));
     let mut sets: Vec<AxisSet> = reductions()
         .flat_map(|id| [graph.kept_axes(id), graph.reduction(id).axis_set()])
         .chain(of_stores)

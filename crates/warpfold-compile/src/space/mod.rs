@@ -15,6 +15,7 @@ macro_rules! require {
 }
 
 mod access;
+mod cutoff;
 mod dims;
 mod fixed_order;
 mod geometry;
@@ -34,6 +35,7 @@ mod text;
 mod window;
 
 pub(crate) use access::{Access, Width};
+pub(crate) use cutoff::Cutoff;
 pub(crate) use dims::{Dim, Dims, MAX_DIMS, PerDim};
 pub(crate) use geometry::{Count, Geometry, MAX_CHAIN};
 pub(crate) use legality::{MAX_BUFFERS, Mapping};

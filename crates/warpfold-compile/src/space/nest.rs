@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::graph::{NodeId, ReductionId, Role, Store};
 
-use super::{Dims, Fold, Problem};
+use super::{Cutoff, Dims, Fold, Problem};
 use crate::region::Port;
 
 /// Passes may compute each node this many times, on average. More would make a chain of them quadratic in code.
@@ -24,6 +24,8 @@ pub(crate) struct Nest {
     pub sites: Vec<Vec<Option<Site>>>,
     /// The loops, each with those around it.
     pub loops: Vec<(usize, Dims)>,
+    /// The loops again, each with where it could stop.
+    pub cutoffs: Vec<(usize, Option<Cutoff>)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,6 +66,7 @@ pub(crate) struct Loop {
     pub dim: usize,
     /// The reductions whose states it accumulates.
     pub carried: Vec<ReductionId>,
+    pub cutoff: Option<Cutoff>,
     pub body: Scope,
 }
 
@@ -123,6 +126,7 @@ impl Nest {
             meetings: Vec::new(),
             sites: vec![Vec::new(); problem.accesses.len()],
             loops: Vec::new(),
+            cutoffs: Vec::new(),
         };
         nest.survey(problem, &top, None);
         Some(Nest { top, ..nest })
@@ -150,6 +154,7 @@ impl Nest {
             }
             for inner in &round.loops {
                 self.loops.push((inner.dim, scope.open));
+                self.cutoffs.push((inner.dim, inner.cutoff));
                 self.survey(problem, &inner.body, site.or(Some(Site { round: number, dim: inner.dim })));
             }
             for (fold, reductions) in &round.finished {
@@ -245,9 +250,16 @@ impl Builder<'_> {
                 .iter()
                 .filter_map(|goal| if let Goal::Fold(id) = goal { Some(*id) } else { None })
                 .collect();
+            let of_goal =
+                |goal: &Goal| if let Goal::Fold(id) = goal { self.problem.cutoff(*id, dim) } else { None };
+            let is_usable = |it: &Cutoff| {
+                self.known.contains(&it.length) && goals.iter().all(|goal| of_goal(goal) == Some(*it))
+            };
+            let cutoff = of_goal(&goals[0]).filter(is_usable);
             round.loops.push(Loop {
                 dim,
                 carried,
+                cutoff,
                 body: self.scope(open | Dims::of(dim), Some(dim), &goals)?,
             });
         }
@@ -300,7 +312,7 @@ impl Builder<'_> {
 
     fn inputs(&self, goal: Goal) -> Vec<NodeId> {
         match goal {
-            Goal::Store(store) => vec![store.value],
+            Goal::Store(store) => self.problem.analysis.inputs_of_store(&store).into_vec(),
             Goal::Fold(id) => self.problem.analysis.inputs_of_reduction(id).collect(),
         }
     }

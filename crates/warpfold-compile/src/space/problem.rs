@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{AxisId, AxisSet, Graph, NodeId, ReductionId, Store};
+use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, ReductionId, Store, TensorId};
 use warpfold_size::Size;
 
 use super::access::Peel;
@@ -180,6 +180,13 @@ impl Problem {
         self.folds.iter().copied().filter(|it| self.graph().reduction(it.0).prefix.is_some())
     }
 
+    /// The tensors that must be zeros before it starts.
+    pub fn cleared(&self) -> impl Iterator<Item = TensorId> {
+        let is_cleared =
+            |store: &&Store| matches!(self.graph().node(store.value), Node::Placed { is_cleared: true, .. });
+        self.stores.iter().filter(is_cleared).map(|store| store.tensor)
+    }
+
     /// The position of an operand among the accesses.
     pub fn access(&self, port: Port) -> usize {
         self.ports[&port]
@@ -266,7 +273,8 @@ impl Problem {
 
 /// The nodes that a kernel computes for some stores, operands first.
 fn needed(analysis: &Analysis, stores: &[Store]) -> Vec<NodeId> {
-    let mut pending: std::collections::BTreeSet<NodeId> = stores.iter().map(|store| store.value).collect();
+    let mut pending: std::collections::BTreeSet<NodeId> =
+        stores.iter().flat_map(|store| analysis.inputs_of_store(store)).collect();
     let mut found = Vec::new();
     while let Some(id) = pending.pop_last() {
         found.push(id);

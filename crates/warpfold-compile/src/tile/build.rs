@@ -51,11 +51,12 @@ impl Builder<'_> {
         let problem = self.problem;
         ops.extend(round.nodes.iter().filter_map(|&id| self.node(id)));
         ops.extend(round.is_fenced.then_some(Op::Fence));
-        ops.extend(round.stores.iter().map(|it| Op::Store {
-            value: self.value(it.value),
-            access: problem.access(Port::Store(it.tensor)),
-            window: None,
-        }));
+        for store in &round.stores {
+            let mut indices: Values =
+                problem.analysis.inputs_of_store(store).iter().map(|&it| self.value(it)).collect();
+            let access = problem.access(Port::Store(store.tensor));
+            ops.push(Op::Store { value: indices.remove(0), access, indices, window: None });
+        }
         for &id in &round.folded {
             let elements = problem.graph().reduction(id).elements.iter().map(|&it| self.value(it)).collect();
             let job = self.job(id, elements, Level::Thread);
@@ -184,6 +185,8 @@ impl Builder<'_> {
         let has_tail = schedule.has_tail && it.body.rounds.iter().all(|round| round.loops.is_empty());
         // The edges go first, so that their loads are in flight during the loop.
         let edges = (self.problem.peeled_dim(schedule) == Some(it.dim)).then_some(Range::Edges);
+        let cutoff = it.cutoff.filter(|&cutoff| self.mapping.can_stop(self.problem, it.dim, cutoff));
+        let cutoff = cutoff.map(|cutoff| (self.value(cutoff.length), cutoff.step));
         let mut totals = States::default();
         for range in
             edges.into_iter().chain(if has_tail { vec![Range::Whole, Range::Tail] } else { vec![Range::All] })
@@ -198,7 +201,15 @@ impl Builder<'_> {
                 .collect();
             let states: Vec<(ReductionId, Values)> =
                 carried.iter().map(|job| (job.reduction, job.outputs.clone())).collect();
-            ops.push(Op::Loop(Loop { dim: it.dim, range, is_uniform: false, body, carried, running }));
+            ops.push(Op::Loop(Loop {
+                dim: it.dim,
+                range,
+                is_uniform: false,
+                cutoff,
+                body,
+                carried,
+                running,
+            }));
             for (id, later) in states {
                 let Some(earlier) = totals.insert(id, later.clone()) else { continue };
                 let job = self.job(id, earlier, Level::Thread);

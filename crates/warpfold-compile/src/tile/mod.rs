@@ -103,6 +103,8 @@ pub(crate) struct Loop {
     pub range: Range,
     /// Whether all the block's threads make the same trips.
     pub is_uniform: bool,
+    /// If set, it makes no trip that starts at or past this value over this number.
+    pub cutoff: Option<(Value, i64)>,
     pub body: Vec<Op>,
     /// Each combines the states that the trips find.
     pub carried: Vec<Job>,
@@ -137,7 +139,7 @@ pub(crate) enum Op {
         node: NodeId,
         operands: Values,
     },
-    /// `indices` are the operand's checked ones.
+    /// `indices` are the operand's checked ones, and then its guard if it has one.
     Load {
         value: Value,
         access: usize,
@@ -147,6 +149,7 @@ pub(crate) enum Op {
     Store {
         value: Value,
         access: usize,
+        indices: Values,
         window: Option<usize>,
     },
     /// Combines elements within each thread, or states within each warp.

@@ -67,8 +67,8 @@ impl Program<'_> {
                         self.mapping.widths[*access].elements
                     )
                 }
-                Op::Store { value, access, window } => format!(
-                    "store {} by {} = {value}",
+                Op::Store { value, access, indices, window } => format!(
+                    "store {} by {} {indices:?} = {value}",
                     place(access, window),
                     self.mapping.widths[*access].elements
                 ),
@@ -87,9 +87,10 @@ impl Program<'_> {
                 ),
                 Op::Combine { job: it, later } => format!("{} and then {later:?}", job(it)),
                 Op::Loop(it) => format!(
-                    "loop d{} {:?}{}: {}",
+                    "loop d{} {:?}{}{}: {}",
                     it.dim,
                     it.range,
+                    it.cutoff.map(|(length, step)| format!(" up to {length} / {step}")).unwrap_or_default(),
                     if it.is_uniform { ", in step" } else { "" },
                     jobs(&it.carried)
                 ),

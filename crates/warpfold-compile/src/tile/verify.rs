@@ -37,9 +37,11 @@ impl Verifier<'_> {
                     self.read(operands, program.shapes[*value].dims, Level::Team)?;
                     self.define(&[*value])?;
                 }
-                Op::Store { value, access, .. } => {
-                    self.read(&[*value], problem.accesses[*access].dims, Level::Team)?
-                }
+                Op::Store { value, access, indices, .. } => self.read(
+                    &[&[*value], &indices[..]].concat(),
+                    problem.accesses[*access].dims,
+                    Level::Team,
+                )?,
                 Op::Fold { level: Level::Thread, fold, jobs } => self.jobs(jobs, fold.folded, Level::Team)?,
                 Op::Fold { jobs, .. } => self.jobs(jobs, Dims::NONE, Level::Thread)?,
                 Op::Exchange { jobs, room, .. } => {
@@ -64,6 +66,11 @@ impl Verifier<'_> {
                 Op::Pass(it) => self.clone().body(&it.body)?,
                 Op::Loop(it) => {
                     ensure(!self.open.contains(it.dim), || format!("d{} is looped twice over", it.dim))?;
+                    self.read(
+                        it.cutoff.map(|it| it.0).as_slice(),
+                        problem.all_dims() - (program.mapping.looped - self.open),
+                        Level::Team,
+                    )?;
                     let mut inner = Verifier { open: self.open | Dims::of(it.dim), ..self.clone() };
                     it.running.iter().try_for_each(|job| inner.define(&job.outputs))?;
                     inner.body(&it.body)?;

@@ -96,7 +96,12 @@ pub(super) fn version_1_run(bucket: u8) -> usize {
 fn row_of(graph: &Graph, id: NodeId) -> Option<(AxisSet, AxisSet)> {
     let reduced: AxisSet = graph.bound_axes(id).iter().copied().collect();
     let varying = if let Node::Named(named) = graph.node(id) { named.body() } else { id };
-    (!reduced.is_empty()).then(|| (graph.axes_of(varying) - reduced, reduced))
+    // Segments are all taken by one scan.
+    let segments = graph
+        .span_of(id)
+        .filter(|span| span.owner.is_some())
+        .map_or(AxisSet::EMPTY, |span| graph.axes_of(span.start));
+    (!reduced.is_empty()).then(|| (graph.axes_of(varying) - reduced - segments, reduced))
 }
 
 impl Domain {
@@ -110,7 +115,7 @@ impl Domain {
         found.sort_by_key(|&(kept, reduced): &(AxisSet, AxisSet)| {
             [kept, reduced].map(|axes| std::cmp::Reverse(Vec::from_iter(axes.iter())))
         });
-        for axes in graph.stores.iter().map(|store| graph.tensors[store.tensor].axes()) {
+        for axes in graph.stores.iter().map(|store| graph.store_axes(store)) {
             if !found.iter().any(|&(kept, reduced)| axes == kept || axes == kept | reduced) {
                 found.push((AxisSet::EMPTY, axes));
             }

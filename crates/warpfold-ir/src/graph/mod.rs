@@ -9,6 +9,7 @@ mod node;
 mod print;
 mod rewrite;
 mod signature;
+mod span;
 mod substitute;
 mod verify;
 
@@ -21,7 +22,7 @@ pub use axis::{Axis, AxisId, AxisSet};
 pub use named::{Named, NamedOp, Part};
 pub use node::{Monoid, Node, NodeId, Operands, Prefix, Reduction, ReductionId, Side};
 pub use signature::{Condition, Dim, Requirement, Role, ScalarArgument, ScalarId, Store, Tensor, TensorId};
-
+pub use span::{Over, Span};
 pub use substitute::{Outgrown, Room};
 
 use crate::scalar::{DType, Op, Scalar, Type};
@@ -98,7 +99,7 @@ impl Graph {
     pub fn read(&mut self, tensor: TensorId) -> NodeId {
         let dims = self.tensors[tensor].dims.clone();
         let indices = dims.iter().map(|dim| self.flat_index(&dim.axes)).collect();
-        self.add(Node::Load { tensor, indices })
+        self.add(Node::Load { tensor, indices, guard: None })
     }
 
     /// Interns the row-major position within several axes.
@@ -114,6 +115,31 @@ impl Graph {
             (self.flat_index(outer), self.add(Node::Length(self.axes[inner].length.clone())));
         let start = self.apply(Op::Mul, &[outer, length]);
         self.apply(Op::Add, &[start, index])
+    }
+
+    /// The axes of such a position, outermost first.
+    pub fn axes_in_order(&self, position: NodeId) -> Vec<AxisId> {
+        match self.node(position) {
+            Node::Index(axis) => vec![*axis],
+            _ => {
+                let mut parts: Vec<Vec<AxisId>> =
+                    self.operands(position).iter().map(|&it| self.axes_in_order(it)).collect();
+                // The outer axes are the ones that are multiplied, whichever side of the sum they are on.
+                let is_scaled = |id: &NodeId| matches!(self.node(*id), Node::Apply(Op::Mul, _));
+                if self.operands(position).last().is_some_and(is_scaled) {
+                    parts.reverse();
+                }
+                parts.concat()
+            }
+        }
+    }
+
+    /// The axes that a store runs over.
+    pub fn store_axes(&self, store: &Store) -> AxisSet {
+        match self.node(store.value) {
+            Node::Placed { .. } => self.axes_of(store.value),
+            _ => self.tensors[store.tensor].axes(),
+        }
     }
 
     /// A node.
@@ -176,10 +202,15 @@ impl Graph {
         self.tensors.push(Tensor { name: "scratch".into(), dtype, dims, role: Role::Scratch })
     }
 
+    /// How many scratch tensors come before one.
+    pub fn scratch_number(&self, tensor: TensorId) -> usize {
+        self.tensors.values().take(tensor.index()).filter(|it| it.role == Role::Scratch).count()
+    }
+
     /// The axes that tell a reduction's rows apart.
     pub fn kept_axes(&self, id: ReductionId) -> AxisSet {
         let reduction = &self.reductions[id];
-        self.axes_of_all(&reduction.elements) - reduction.axis_set()
+        (self.axes_of_all(&reduction.elements) | self.axes_of_span(reduction.span)) - reduction.axis_set()
     }
 
     /// The axes that a node runs over inside itself.
@@ -225,13 +256,18 @@ impl Graph {
         nodes.iter().fold(AxisSet::EMPTY, |axes, &node| axes | self.axes_of(node))
     }
 
+    fn axes_of_span(&self, span: Option<Span>) -> AxisSet {
+        span.map_or(AxisSet::EMPTY, |span| self.axes_of_all(&[span.start, span.end]))
+    }
+
     fn signature(&self, node: &Node) -> (Type, AxisSet) {
         match node {
             Node::Constant(value) => (value.ty(), AxisSet::EMPTY),
             Node::Scalar(scalar) => (self.scalars[*scalar].dtype.widened(), AxisSet::EMPTY),
             Node::Length(_) => (Type::I64, AxisSet::EMPTY),
             Node::Index(axis) => (Type::I64, AxisSet::of(*axis)),
-            Node::Load { tensor, indices } => {
+            Node::Placed { value, indices, .. } => (self.type_of(*value), self.axes_of_all(indices)),
+            Node::Load { tensor, indices, .. } => {
                 (self.tensors[*tensor].dtype.widened(), self.axes_of_all(indices))
             }
             Node::Apply(op, operands) => {
@@ -250,11 +286,19 @@ impl Graph {
                     NamedOp::Best { part: Part::Index, .. } | NamedOp::Top { part: Part::Index, .. } => {
                         Type::I64
                     }
-                    NamedOp::Best { .. } | NamedOp::Top { .. } | NamedOp::At => body,
+                    NamedOp::Best { .. }
+                    | NamedOp::Top { .. }
+                    | NamedOp::At
+                    | NamedOp::Boundary
+                    | NamedOp::Owner => body,
                     _ if body.is_float() => body,
                     _ => named.free.last().map_or(Type::F32, |&last| self.type_of(last)),
                 };
-                (ty, (self.axes_of(named.body()) - named.axis_set()) | self.axes_of_all(&named.free))
+                (
+                    ty,
+                    ((self.axes_of(named.body()) | self.axes_of_span(named.span)) - named.axis_set())
+                        | self.axes_of_all(&named.free),
+                )
             }
             Node::State { ty, .. } => (*ty, AxisSet::EMPTY),
             Node::Across(_, value) => self.signatures[value.index()],

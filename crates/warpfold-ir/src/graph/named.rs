@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 
-use super::{AxisId, AxisSet, NodeId, Operands};
+use super::{AxisId, AxisSet, NodeId, Operands, Span};
 
 /// A function of all the values that its body takes along some axes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -12,6 +12,9 @@ pub struct Named {
     pub op: NamedOp,
     /// Outermost first. There may be none, which leaves one element.
     pub over: Vec<AxisId>,
+    /// If set, its rows are ragged. A ranking then gives -1, and the worst value, for a place that a row cannot fill.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub span: Option<Span>,
     /// What is evaluated along those axes. The first is the body.
     pub bound: Operands,
     /// What is evaluated at the node's own point.
@@ -59,6 +62,12 @@ pub enum NamedOp {
     /// The body, where the row-major position within the axes is the free `I64`. The second bound operand is that
     /// position as the body spells it.
     At,
+    /// Of `I64` offsets: the greatest up to the one that the first free operand names, held between zero and the second,
+    /// which is a [`Length`](super::Node::Length).
+    Boundary,
+    /// With the same second free operand: the number of the last boundary that the first does not lie before, or -1 if
+    /// that is none or the last of all.
+    Owner,
 }
 
 /// What a ranking gives of an element.
@@ -66,7 +75,7 @@ pub enum NamedOp {
 pub enum Part {
     /// The element itself.
     Value,
-    /// Its row-major position within the axes, as an `I64`.
+    /// Its row-major position within the row, as an `I64`.
     Index,
 }
 

@@ -2,7 +2,7 @@ use serde::Serialize;
 use smallvec::SmallVec;
 use warpfold_size::Size;
 
-use super::{AxisId, AxisSet, Named, ScalarId, TensorId};
+use super::{AxisId, AxisSet, Named, ScalarId, Span, TensorId};
 use crate::scalar::{Op, Scalar, Type};
 
 crate::handle!(
@@ -36,6 +36,19 @@ pub enum Node {
         tensor: TensorId,
         /// An `I64` for each dim.
         indices: Operands,
+        /// If set, a `Bool` along no other axes. Where it is false, the result may be anything.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        guard: Option<NodeId>,
+    },
+    /// Only as the value of a store, which then writes only the elements that it names, and none of those twice. An index
+    /// outside its dim writes nothing.
+    Placed {
+        /// What is written. It varies along none but the indices' axes.
+        value: NodeId,
+        /// An `I64` for each dim.
+        indices: Operands,
+        /// Whether the other elements become zero, which only a scratch tensor's can.
+        is_cleared: bool,
     },
     /// An op, point by point.
     Apply(Op, Operands),
@@ -98,7 +111,11 @@ pub struct Reduction {
     /// How states combine.
     pub monoid: Monoid,
     /// If set, it is a scan: it gives a state at each position along its axes, and not one for them all.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub prefix: Option<Prefix>,
+    /// If set, its rows are ragged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub span: Option<Span>,
 }
 
 /// Which elements a scan combines at a position.
@@ -115,11 +132,16 @@ impl Node {
     pub fn map_operands(&self, new: impl Fn(NodeId) -> NodeId) -> Node {
         let all = |nodes: &Operands| nodes.iter().copied().map(&new).collect();
         match self {
-            Node::Load { tensor, indices } => Node::Load { tensor: *tensor, indices: all(indices) },
+            Node::Load { tensor, indices, guard } => {
+                Node::Load { tensor: *tensor, indices: all(indices), guard: guard.map(&new) }
+            }
+            Node::Placed { value, indices, is_cleared } => {
+                Node::Placed { value: new(*value), indices: all(indices), is_cleared: *is_cleared }
+            }
             Node::Apply(op, operands) => Node::Apply(*op, all(operands)),
             Node::Named(it) => {
-                let (bound, free) = (all(&it.bound), all(&it.free));
-                Node::Named(Box::new(Named { op: it.op, over: it.over.clone(), bound, free }))
+                let (span, bound, free) = (it.span.map(|span| span.map(&new)), all(&it.bound), all(&it.free));
+                Node::Named(Box::new(Named { op: it.op, over: it.over.clone(), span, bound, free }))
             }
             Node::Across(op, value) => Node::Across(*op, new(*value)),
             other => other.clone(),
@@ -137,7 +159,7 @@ impl Monoid {
 impl Reduction {
     /// One that gives the total of all its elements.
     pub fn total(axes: Vec<AxisId>, elements: Vec<NodeId>, monoid: Monoid) -> Reduction {
-        Reduction { axes, elements, monoid, prefix: None }
+        Reduction { axes, elements, monoid, prefix: None, span: None }
     }
 
     /// Whether its result depends on the order of its elements.
@@ -151,7 +173,14 @@ impl Reduction {
         let Monoid { identity, combine, commutes, fold } = &self.monoid;
         let (identity, combine, fold) = (all(identity), all(combine), fold.as_deref().map(all));
         let monoid = Monoid { identity, combine, commutes: *commutes, fold };
-        Reduction { axes: self.axes.clone(), elements: all(&self.elements), monoid, prefix: self.prefix }
+        let span = self.span.map(|span| span.map(&new));
+        Reduction {
+            axes: self.axes.clone(),
+            elements: all(&self.elements),
+            monoid,
+            prefix: self.prefix,
+            span,
+        }
     }
 
     /// The reduced axes.
@@ -161,6 +190,10 @@ impl Reduction {
 
     /// All the nodes that it names.
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
-        self.elements.iter().copied().chain(self.monoid.nodes())
+        self.elements
+            .iter()
+            .copied()
+            .chain(self.monoid.nodes())
+            .chain(self.span.into_iter().flat_map(Span::nodes))
     }
 }

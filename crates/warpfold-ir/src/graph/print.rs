@@ -34,7 +34,11 @@ impl Graph {
             Node::Scalar(scalar) => format!("scalar {:?}", self.scalars[*scalar].name),
             Node::Length(size) => format!("length {}", self.show_size(size)),
             Node::Index(axis) => format!("index {:?}", self.axes[*axis].name),
-            Node::Load { tensor, indices } => format!("load {:?}{indices:?}", self.tensors[*tensor].name),
+            Node::Load { tensor, indices, guard } => {
+                let guard = guard.map(|guard| format!(" where {guard}")).unwrap_or_default();
+                format!("load {:?}{indices:?}{guard}", self.tensors[*tensor].name)
+            }
+            Node::Placed { value, indices, .. } => format!("{value} placed at {indices:?}"),
             Node::Apply(op, operands) => format!("{op} {operands:?}"),
             Node::Named(it) => {
                 format!(
@@ -75,7 +79,8 @@ impl fmt::Display for Graph {
         }
         for id in self.live_nodes() {
             let axes = self.show_axes(self.axes_of(id).iter());
-            writeln!(f, "  {id}: {}{axes} = {}", self.type_of(id), self.show_node(id))?;
+            let span = self.span_of(id).map(|span| format!(" within {span:?}")).unwrap_or_default();
+            writeln!(f, "  {id}: {}{axes} = {}{span}", self.type_of(id), self.show_node(id))?;
         }
         for store in &self.stores {
             writeln!(f, "  store {:?} = {}", self.tensors[store.tensor].name, store.value)?;

@@ -4,15 +4,23 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Graph, Node, NodeId, Operands};
+use super::{Graph, Node, NodeId, Operands, Span};
 
 impl Graph {
     /// The nodes that `id` names directly. Those of a reduced value include its monoid's.
     pub fn operands(&self, id: NodeId) -> Operands {
         match self.node(id) {
-            Node::Load { indices: operands, .. } | Node::Apply(_, operands) => operands.clone(),
+            Node::Apply(_, operands) => operands.clone(),
+            Node::Load { indices, guard, .. } => indices.iter().chain(guard).copied().collect(),
+            Node::Placed { value, indices, .. } => std::iter::once(value).chain(indices).copied().collect(),
             Node::Reduced { reduction, .. } => self.reduction(*reduction).nodes().collect(),
-            Node::Named(named) => named.bound.iter().chain(&named.free).copied().collect(),
+            Node::Named(named) => named
+                .bound
+                .iter()
+                .chain(&named.free)
+                .copied()
+                .chain(named.span.into_iter().flat_map(Span::nodes))
+                .collect(),
             Node::Across(_, value) => Operands::from_slice(&[*value]),
             _ => Operands::new(),
         }

@@ -28,7 +28,7 @@ pub enum Role {
     Input,
     /// Only written, in full.
     Output,
-    /// Read, and written in full.
+    /// Read and written, or else written only in part.
     InOut,
     /// Dense memory that one launch of a plan leaves for a later one.
     Scratch,
@@ -59,6 +59,11 @@ pub struct Tensor {
 }
 
 impl Tensor {
+    /// The count of its elements.
+    pub fn numel(&self) -> Size {
+        self.dims.iter().map(|dim| dim.length.clone()).product()
+    }
+
     /// The axes of all its dims.
     pub fn axes(&self) -> AxisSet {
         self.dims.iter().flat_map(|dim| dim.axes.iter().copied()).collect()
@@ -74,7 +79,7 @@ pub struct ScalarArgument {
     pub dtype: DType,
 }
 
-/// Writes every element of a tensor, rounding to its dtype.
+/// Writes every element of a tensor, or those that a [`Placed`](super::Node::Placed) names, rounding to its dtype.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Store {
     /// Where.

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Axis, AxisId, AxisSet, Graph, Named, NamedOp, Node, NodeId};
+use super::{Axis, AxisId, AxisSet, Graph, Named, NamedOp, Node, NodeId, Span};
 use crate::scalar::Op;
 
 /// Positions, each with the node that replaces it.
@@ -150,17 +150,27 @@ impl Substitution {
         id: NodeId,
     ) -> Result<NodeId, Outgrown> {
         Ok(match graph.node(id).clone() {
-            // A scan is not copied. The compiler stores it, and puts a load in its place first.
-            Node::Reduced { .. } if graph.scan_of(id).is_some() => id,
+            // Scans and segments are not copied. The compiler stores them, and puts a load in their place first.
+            _ if graph.scan_of(id).is_some()
+                || graph.span_of(id).is_some_and(|span| span.owner.is_some()) =>
+            {
+                id
+            }
             Node::Reduced { reduction, component } => {
                 let mut reduction = graph.reduction(reduction).clone();
-                self.enter(graph, outside, &mut reduction.axes, &mut reduction.elements)?;
+                self.enter(
+                    graph,
+                    outside,
+                    &mut reduction.axes,
+                    &mut reduction.elements,
+                    &mut reduction.span,
+                )?;
                 let copy = graph.reduce(reduction)[component];
                 self.origins.extend(self.origins.get(&id).map(|&origin| (copy, origin)));
                 copy
             }
             Node::Named(mut named) => {
-                self.enter(graph, outside, &mut named.over, &mut named.bound)?;
+                self.enter(graph, outside, &mut named.over, &mut named.bound, &mut named.span)?;
                 named.free.iter_mut().for_each(|operand| *operand = self.result(scope, *operand));
                 graph.add(Node::Named(named))
             }
@@ -175,9 +185,12 @@ impl Substitution {
         outside: &Replacements,
         axes: &mut [AxisId],
         values: &mut [NodeId],
+        span: &mut Option<Span>,
     ) -> Result<(), Outgrown> {
+        let of_span = span.iter_mut().flat_map(|span| [&mut span.position, &mut span.start, &mut span.end]);
+        let values: Vec<&mut NodeId> = values.iter_mut().chain(of_span).collect();
         let (bound, used): (AxisSet, _) =
-            (axes.iter().copied().collect(), graph.axes_of_each(values.iter().copied()));
+            (axes.iter().copied().collect(), graph.axes_of_each(values.iter().map(|value| **value)));
         let mut inside = outside.clone();
         inside.retain(|&(old, _)| (used - bound).includes(graph.axes_of(old)));
         let incoming = graph.axes_of_each(inside.iter().map(|it| it.1));

@@ -1,6 +1,6 @@
 //! Checks what interning does not:
 //!
-//! - each written tensor is stored once, with a value of its type and of no other axes;
+//! - each written tensor is stored once, or a scratch one perhaps never, with a value of its type and of no other axes;
 //! - a load has an `I64` index for each dim, and reads no output;
 //! - a monoid's lists agree in type with its elements, vary along no axis, and read only their own states;
 //! - no state is read outside a monoid.
@@ -24,17 +24,31 @@ impl Graph {
         }
         for (id, tensor) in &self.tensors {
             let stores = self.stores.iter().filter(|store| store.tensor == id).count();
-            ensure!(stores == usize::from(tensor.role != Role::Input), "{id} is stored {stores} times");
+            let is_unused = stores == 0 && tensor.role == Role::Scratch;
+            ensure!(
+                is_unused || stores == usize::from(tensor.role != Role::Input),
+                "{id} is stored {stores} times"
+            );
         }
         for store in &self.stores {
             let tensor = &self.tensors[store.tensor];
             ensure!(self.type_of(store.value) == tensor.dtype.widened(), "{store:?} has the wrong type");
-            ensure!(tensor.axes().includes(self.axes_of(store.value)), "{store:?} has a stray axis");
+            let written = match self.node(store.value) {
+                Node::Placed { value, indices, .. } => {
+                    ensure!(
+                        tensor.role != Role::Output && indices.len() == tensor.dims.len(),
+                        "{store:?} cannot be placed"
+                    );
+                    *value
+                }
+                _ => store.value,
+            };
+            ensure!(self.store_axes(store).includes(self.axes_of(written)), "{store:?} has a stray axis");
             self.verify_states(reads_state, &[store.value], &[], &[])?;
         }
         for id in self.live_nodes() {
             match self.node(id) {
-                Node::Load { tensor, indices } => {
+                Node::Load { tensor, indices, .. } => {
                     let tensor = &self.tensors[*tensor];
                     ensure!(tensor.role != Role::Output, "{id} reads an output");
                     ensure!(indices.len() == tensor.dims.len(), "{id} has the wrong number of indices");
@@ -54,7 +68,7 @@ impl Graph {
     }
 
     fn verify_reduction(&self, reads_state: &[bool], reduction: &Reduction) -> Result<(), VerifyError> {
-        let Reduction { axes, elements, monoid, prefix } = reduction;
+        let Reduction { axes, elements, monoid, prefix, .. } = reduction;
         let types = |nodes: &[NodeId]| nodes.iter().map(|&node| self.type_of(node)).collect::<Vec<Type>>();
         let state = types(elements);
         ensure!(!axes.is_empty() && axes.len() == reduction.axis_set().len(), "a reduction over {axes:?}");

@@ -12,6 +12,7 @@ use warpfold_ir::scalar::Type;
 pub use self::spread::Spread;
 use crate::estimate::Estimate;
 use crate::evaluator::{Context, Outcome, Reducer};
+use crate::ragged;
 
 /// Named ops that are read off the same summary of a row.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,6 +21,7 @@ pub enum Family {
     Spread { centred: bool },
     LogSumExp,
     Ranking { least: bool, count: usize },
+    Offsets,
 }
 
 impl Family {
@@ -32,6 +34,7 @@ impl Family {
             NamedOp::LogSumExp => Family::LogSumExp,
             NamedOp::Best { least, .. } => Family::Ranking { least, count: 1 },
             NamedOp::Top { count, .. } => Family::Ranking { least: false, count },
+            NamedOp::Boundary | NamedOp::Owner => Family::Offsets,
             NamedOp::At => return None,
         })
     }
@@ -61,7 +64,8 @@ pub fn reducer(context: &Context, id: NodeId, count: u64) -> Box<dyn Reducer> {
             Box::new(survey::Survey::new(spread::Setting { ty, count, centred, sharp, keeps_range }))
         }
         Family::LogSumExp => Box::new(log_sum_exp::LogSumExp::new(context, ty, count)),
-        Family::Ranking { least, count } => Box::new(ranking::Ranking::new(least, count)),
+        Family::Ranking { least, count } => Box::new(ranking::Ranking::new(least, count, body)),
+        Family::Offsets => Box::<ragged::Offsets>::default(),
     }
 }
 
@@ -96,6 +100,10 @@ impl Reading {
                 };
                 let place = free(0).int();
                 (place.low..=place.high).try_fold(at(place.value)?, |all, other| Some(all.or(&at(other)?)))
+            }
+            (_, Outcome::Open) => None,
+            (Reading::Named(op @ (NamedOp::Boundary | NamedOp::Owner)), Outcome::State(offsets)) => {
+                ragged::read_offsets(op, offsets, free(0))
             }
             (Reading::Named(_), Outcome::State(state)) => Some(state[0]),
             (Reading::Named(op), Outcome::Spread(spread)) => Some(Estimate::Float(match op {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use warpfold_ir::scalar::DType;
+use warpfold_ir::scalar::{DType, Op, Type};
 
 use crate::estimate::{Estimate, Float, Int};
 use crate::evaluator::{Outcome, Reducer};
@@ -24,6 +24,7 @@ struct Contender {
 pub struct Ranking {
     least: bool,
     count: usize,
+    ty: Type,
     seen: u64,
     /// The elements that could still have a place.
     contenders: Vec<Contender>,
@@ -34,8 +35,8 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    pub fn new(least: bool, count: usize) -> Ranking {
-        Ranking { least, count, seen: 0, contenders: Vec::new(), bar: None, room: 2 * count }
+    pub fn new(least: bool, count: usize, ty: Type) -> Ranking {
+        Ranking { least, count, ty, seen: 0, contenders: Vec::new(), bar: None, room: 2 * count }
     }
 
     /// At its value, at its worst and at its best.
@@ -105,10 +106,14 @@ impl Reducer for Ranking {
 
     fn end_pass(&mut self) -> Option<Outcome> {
         let orders = [0, 1, 2].map(|which| self.by(which));
+        let worst = if self.least { Op::Min } else { Op::Max }.identity(self.ty);
         let places =
-            (0..self.count).flat_map(|place| self.place(orders.each_ref().map(|order| &order[place])));
+            (0..self.count).flat_map(|place| match orders.each_ref().map(|order| order.get(place)) {
+                [Some(holder), Some(floor), Some(ceiling)] => self.place([holder, floor, ceiling]),
+                _ => [Estimate::exact(worst), Estimate::Int(Int::exact(-1))],
+            });
         let outcome = Outcome::State(places.collect());
-        *self = Ranking::new(self.least, self.count);
+        *self = Ranking::new(self.least, self.count, self.ty);
         Some(outcome)
     }
 }

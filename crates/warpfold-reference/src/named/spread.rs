@@ -202,7 +202,7 @@ impl Spread {
 
     pub fn normalised(&self, x: &Estimate, eps: &Float) -> Float {
         let (bounds, format) = match &self.shape {
-            _ if !eps.has_numbers() => return Float::exact(f64::NAN),
+            _ if !eps.has_numbers() || self.setting.count == 0 => return Float::exact(f64::NAN),
             Shape::Special { sum, .. } if self.setting.centred || sum.is_nan() || !x.float().is_finite() => {
                 return Float::exact(f64::NAN);
             }

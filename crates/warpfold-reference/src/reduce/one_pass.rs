@@ -111,7 +111,11 @@ fn is_weighted(graph: &Graph, term: NodeId) -> bool {
         _ => id,
     };
     let Node::Apply(Op::Mul, factors) = graph.node(under(Op::Neg, term)) else { return false };
-    factors.iter().any(|&factor| is_shifted_exponential(graph, under(Op::Div, under(Op::Neg, factor))))
+    let unmasked =
+        |id: NodeId| if let Node::Apply(Op::Select, parts) = graph.node(id) { parts[1] } else { id };
+    factors
+        .iter()
+        .any(|&factor| is_shifted_exponential(graph, under(Op::Div, unmasked(under(Op::Neg, factor)))))
 }
 
 /// The factors of a term, if there are several and each takes from some value a result of a reduction along the same axes.

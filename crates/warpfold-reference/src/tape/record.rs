@@ -60,7 +60,7 @@ impl Recorder<'_> {
                 Step::Known(Estimate::exact(Scalar::int(Type::I64, length.into())))
             }
             Node::Index(axis) => return Ok(coordinate(moved, *axis)),
-            Node::Load { tensor, indices } => Step::Load(
+            Node::Load { tensor, indices, .. } => Step::Load(
                 *tensor,
                 indices.iter().map(|&index| self.find(index, moved)).collect::<Result<_, _>>()?,
             ),
@@ -79,7 +79,9 @@ impl Recorder<'_> {
                 let width = context.graph.reduction(*reduction).elements.len();
                 self.read(id, moved, Reading::Component { component: *component, width }, &[])?
             }
-            Node::State { .. } | Node::Across(..) => unreachable!("the graph was verified"),
+            Node::State { .. } | Node::Across(..) | Node::Placed { .. } => {
+                unreachable!("the graph was verified")
+            }
         };
         Ok(self.push(step))
     }

@@ -2,6 +2,7 @@
 
 use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{self, AxisId, Condition, MAX_LENGTH};
+use warpfold_ir::scalar::Op;
 
 use super::draft::{AxisOrigin, Draft};
 use super::length::length_symbol;
@@ -72,7 +73,13 @@ impl Axis {
     /// The position along this axis, as an `i64` value.
     #[track_caller]
     pub fn index(self) -> Val {
-        compute(|draft| draft.axis(self).map(|axis| draft.position(&[axis])))
+        compute(|draft| {
+            let axis = draft.any_axis(self)?;
+            Ok(draft
+                .span(&[axis])
+                .map(|span| draft.graph.apply(Op::Sub, &[span.position, span.start]))
+                .unwrap_or_else(|| draft.position(&[axis])))
+        })
     }
 
     /// The length, as an `i64` value.
@@ -92,7 +99,9 @@ impl Axis {
 pub(super) fn numel(axes: &[Axis]) -> Val {
     compute(|draft| {
         let axes = draft.reduced_axes(axes)?;
-        Ok(draft.numel(&axes))
+        let Some(span) = draft.span(&axes) else { return Ok(draft.numel(&axes)) };
+        let (length, inner) = (draft.graph.apply(Op::Sub, &[span.end, span.start]), draft.numel(&axes[1..]));
+        Ok(if axes.len() > 1 { draft.graph.apply(Op::Mul, &[length, inner]) } else { length })
     })
 }
 
@@ -101,12 +110,18 @@ impl Draft {
     pub fn new_axis(&mut self, name: String) -> Result<AxisId, Mistake> {
         Limit::Axes.check(self.graph.axes.len() + 1)?;
         self.graph.lengths.push(name.clone());
-        self.origins.push(AxisOrigin { line: self.line, parts: None });
+        self.origins.push(AxisOrigin { line: self.line, parts: None, ragged: None });
         let length = length_symbol(self.graph.axes.next_key());
         Ok(self.graph.axes.push(graph::Axis { name, length }))
     }
 
+    /// With any that is ragged first.
     pub fn reduced_axes(&self, axes: &[Axis]) -> Result<Vec<AxisId>, Mistake> {
-        self.distinct_axes(axes, || "the reduced axes".to_owned())
+        let mut axes = self.distinct_axes(axes, || "the reduced axes".to_owned())?;
+        axes.sort_by_key(|&axis| self.ragged(axis).is_none());
+        match axes.get(1).and_then(|&second| self.ragged(second)) {
+            Some(_) => Err(Mistake::TwoRagged { axes: self.show_axes(axes[..2].iter().copied()) }),
+            None => Ok(axes),
+        }
     }
 }

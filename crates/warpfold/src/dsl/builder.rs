@@ -1,6 +1,6 @@
 //! Declaring a program's axes and arguments.
 
-use warpfold_ir::graph::{Dim, Node, NodeId, Role, ScalarArgument, Store, Tensor, TensorId};
+use warpfold_ir::graph::{AxisId, Dim, Node, NodeId, Role, ScalarArgument, Store, Tensor, TensorId};
 use warpfold_ir::scalar::{Op, Type};
 
 use super::draft::Draft;
@@ -24,7 +24,7 @@ pub struct Builder {
 #[derive(Clone, Copy, Debug)]
 pub struct InOut {
     owner: Owner,
-    tensor: TensorId,
+    pub(super) tensor: TensorId,
 }
 
 impl Builder {
@@ -86,6 +86,7 @@ impl Builder {
             draft.check_owner(self.owner, "the builder")?;
             draft.check_new_argument(&name)?;
             Limit::Rank.check(axes.len())?;
+            axes.iter().try_for_each(|&axis| draft.axis(axis).map(drop))?;
             let axes = draft.distinct_axes(axes, || format!("the axes of {}", Name(name.clone())))?;
             let dim =
                 |axis| Dim { name: draft.axis_name(axis).0, length: length_symbol(axis), axes: vec![axis] };
@@ -106,7 +107,7 @@ impl InOut {
             draft.check_owner(self.owner, "an inout")?;
             let axes = draft.declared_axes(self.tensor);
             let indices = axes.into_iter().map(|axis| draft.position(&[axis])).collect();
-            Ok(draft.graph.add(Node::Load { tensor: self.tensor, indices }))
+            Ok(draft.graph.add(Node::Load { tensor: self.tensor, indices, guard: None }))
         })
     }
 
@@ -115,16 +116,22 @@ impl InOut {
     pub fn write(self, value: impl Into<Val>) {
         let value = value.into();
         step(|draft| {
-            draft.check_owner(self.owner, "an inout")?;
-            if draft.graph.stores.iter().any(|store| store.tensor == self.tensor) {
-                return Err(Mistake::WrittenTwice { name: draft.tensor_name(self.tensor) });
-            }
-            let value = draft.stored_form(self.tensor, draft.operand(value)?)?;
-            draft.check_stateless(value)?;
-            draft.check_stored_axes(self.tensor, value)?;
-            draft.graph.stores.push(Store { tensor: self.tensor, value });
+            let tensor = self.unwritten(draft)?;
+            let value = draft.stored_form(tensor, draft.operand(value)?)?;
+            let value = draft.stored_along(tensor, &draft.declared_axes(tensor), value)?;
+            draft.store(tensor, value);
             Ok(())
         });
+    }
+
+    pub(super) fn unwritten(self, draft: &Draft) -> Result<TensorId, Mistake> {
+        draft.check_owner(self.owner, "an inout")?;
+        let is_written = draft.graph.stores.iter().any(|store| store.tensor == self.tensor);
+        if is_written {
+            Err(Mistake::WrittenTwice { name: draft.tensor_name(self.tensor) })
+        } else {
+            Ok(self.tensor)
+        }
     }
 }
 
@@ -143,7 +150,7 @@ impl Draft {
     }
 
     /// `value` in the tensor's widened type. What would lose its meaning on the way needs a written cast.
-    fn stored_form(&mut self, tensor: TensorId, value: Operand) -> Result<NodeId, Mistake> {
+    pub fn stored_form(&mut self, tensor: TensorId, value: Operand) -> Result<NodeId, Mistake> {
         let dtype = self.graph.tensors[tensor].dtype;
         let (from, to) = (self.type_of(value), dtype.widened());
         let fix = if to == Type::Bool && from != Type::Bool {
@@ -164,14 +171,25 @@ impl Draft {
         })
     }
 
-    fn check_stored_axes(&self, tensor: TensorId, value: NodeId) -> Result<(), Mistake> {
-        let axes = self.declared_axes(tensor);
-        let Some(stray) = (self.graph.axes_of(value) - self.leaf_set(&axes)).iter().next() else {
-            return Ok(());
+    pub fn store(&mut self, tensor: TensorId, value: NodeId) {
+        self.graph.stores.push(Store { tensor, value });
+    }
+
+    /// A value for a store that runs over `axes`.
+    pub fn stored_along(
+        &mut self,
+        tensor: TensorId,
+        axes: &[AxisId],
+        mut value: NodeId,
+    ) -> Result<NodeId, Mistake> {
+        self.check_stateless(value)?;
+        self.take_own_segments(&mut [&mut value], self.leaf_set(axes), None);
+        let Some(stray) = (self.graph.axes_of(value) - self.leaf_set(axes)).iter().next() else {
+            return Ok(value);
         };
         Err(Mistake::StrayAxis {
             name: self.tensor_name(tensor),
-            axes: self.show_axes(axes),
+            axes: self.show_axes(self.declared_axes(tensor)),
             value: self.describe(value),
             stray: self.axis_name(stray),
         })

@@ -5,6 +5,7 @@ use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, Requirement, TensorId};
 use warpfold_ir::scalar::Op;
 
+use super::ragged::Ragged;
 use super::recording::{Line, Owner};
 use super::summary::Summary;
 use super::{Axis, Mistake, Name};
@@ -46,6 +47,8 @@ pub(super) struct AxisOrigin {
     pub line: Line,
     /// Its outer and inner part, once it is split.
     pub parts: Option<[AxisId; 2]>,
+    /// What it stands for, if it is ragged. No value has such an axis.
+    pub ragged: Option<Ragged>,
 }
 
 impl Draft {
@@ -74,7 +77,15 @@ impl Draft {
         if owner == self.owner { Ok(()) } else { Err(Mistake::Foreign { what }) }
     }
 
+    /// One that is not ragged.
     pub fn axis(&self, axis: Axis) -> Result<AxisId, Mistake> {
+        let id = self.any_axis(axis)?;
+        self.ragged(id).map_or(Ok(id), |it| {
+            Err(Mistake::Ragged { axis: self.axis_name(id), whole: self.axis_name(it.whole) })
+        })
+    }
+
+    pub fn any_axis(&self, axis: Axis) -> Result<AxisId, Mistake> {
         self.check_owner(axis.owner, "an axis").map(|()| axis.id)
     }
 
@@ -82,7 +93,7 @@ impl Draft {
     pub fn distinct_axes(&self, axes: &[Axis], list: impl Fn() -> String) -> Result<Vec<AxisId>, Mistake> {
         let mut seen = AxisSet::EMPTY;
         let admit = |&axis| {
-            let id = self.axis(axis)?;
+            let id = self.any_axis(axis)?;
             let leaves = self.leaf_set(&[id]);
             if let Some(repeated) = (seen & leaves).iter().next() {
                 let repeated = if seen.includes(leaves) { id } else { repeated };
@@ -98,7 +109,7 @@ impl Draft {
     pub fn leaves(&self, axes: &[AxisId]) -> Vec<AxisId> {
         let of_one = |&axis: &AxisId| match self.origins[axis.index()].parts {
             Some(parts) => self.leaves(&parts),
-            None => vec![axis],
+            None => self.ragged(axis).map_or(vec![axis], |it| self.leaves(&[it.whole])),
         };
         axes.iter().flat_map(of_one).collect()
     }

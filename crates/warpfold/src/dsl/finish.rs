@@ -27,6 +27,18 @@ impl Draft {
                 ));
             }
         }
+        let live = self.graph.live_nodes();
+        for store in self
+            .graph
+            .stores
+            .iter()
+            .filter(|store| matches!(self.graph.node(store.value), Node::Placed { .. }))
+        {
+            if live.iter().any(|&id| self.graph.tensor_of(id) == Some(store.tensor)) {
+                let name = self.tensor_name(store.tensor);
+                return Err((Mistake::ReadWhileCompacted { name }, self.tensor_lines[store.tensor.index()]));
+            }
+        }
         if self.graph.stores.is_empty() {
             return Err((Mistake::NoOutput, line));
         }
@@ -131,6 +143,10 @@ impl Compaction<'_> {
                 Node::Length(size) => sizes.push(size.clone()),
                 Node::Named(named) if named.op == NamedOp::At => {
                     indexed = indexed | bound.next().into_iter().collect()
+                }
+                // These are stored, and not copied for each `at`.
+                _ if old.scan_of(node).is_some() || old.span_of(node).is_some() => {
+                    axes = axes | old.axes_of(node)
                 }
                 _ => {}
             }

@@ -1,7 +1,7 @@
 //! Reading a value at other positions.
 
-use warpfold_ir::graph::{Named, NamedOp, Node, NodeId, Operands};
-use warpfold_ir::scalar::Type;
+use warpfold_ir::graph::{AxisSet, Named, NamedOp, Node, NodeId, Operands};
+use warpfold_ir::scalar::{Op, Type};
 
 use super::draft::Draft;
 use super::promotion::Domain;
@@ -28,14 +28,24 @@ impl Val {
     pub fn at(self, axis: Axis, index: impl Into<Val>) -> Val {
         let index = index.into();
         compute(|draft| {
-            let (value, axis) = (draft.settle(self, Domain::Any)?, draft.axis(axis)?);
-            draft.check_varies(draft.graph.axes_of(value), axis, "index")?;
+            let (mut value, axis) = (draft.settle(self, Domain::Any)?, draft.any_axis(axis)?);
             draft.check_stateless(value)?;
-            let free = Operands::from_slice(&[draft.index(index)?]);
-            let (over, bound) =
-                (draft.leaves(&[axis]), Operands::from_slice(&[value, draft.position(&[axis])]));
+            draft.take_own_segments(&mut [&mut value], AxisSet::EMPTY, Some(axis));
+            draft.check_varies(draft.graph.axes_of(value), axis, "index")?;
+            let (index, span) = (draft.index(index)?, draft.span(&[axis]));
+            let free = Operands::from_slice(&[
+                span.map_or(index, |span| draft.graph.apply(Op::Add, &[span.start, index]))
+            ]);
+            let position = span.map_or_else(|| draft.position(&[axis]), |span| span.position);
+            let (over, bound) = (draft.leaves(&[axis]), Operands::from_slice(&[value, position]));
             draft.last_indexing = Some(draft.line);
-            Ok(draft.graph.add(Node::Named(Box::new(Named { op: NamedOp::At, over, bound, free }))))
+            Ok(draft.graph.add(Node::Named(Box::new(Named {
+                op: NamedOp::At,
+                over,
+                span: None,
+                bound,
+                free,
+            }))))
         })
     }
 
@@ -62,7 +72,7 @@ impl Axis {
 }
 
 impl Draft {
-    fn index(&mut self, index: Val) -> Result<NodeId, Mistake> {
+    pub(super) fn index(&mut self, index: Val) -> Result<NodeId, Mistake> {
         let index = self.operand(index)?;
         if !self.type_of(index).is_integer() {
             let (value, fix) =

@@ -60,7 +60,7 @@ pub(crate) enum Mistake {
     #[error(
         "the length of {axis} cannot be {value}\n  \
          help: a length is made of integers and other axes' lengths; to end a row where a tensor says, \
-         compare `index()` with that and `select`"
+         use `up_to` or `split_at`"
     )]
     NotALength { axis: Name, value: String },
     #[error("{axis} cannot be a multiple of {factor}\n  help: give a factor from 1 to 2^48")]
@@ -79,6 +79,30 @@ pub(crate) enum Mistake {
          help: use an axis of its own and of a fixed length, such as `k.axis(\"top\").exactly(8)`"
     )]
     BadPlaces { axis: Name },
+
+    #[error(
+        "{axis} is ragged, and can only be reduced over, scanned along or indexed\n  help: use {whole} here"
+    )]
+    Ragged { axis: Name, whole: Name },
+    #[error("{axes} are both ragged\n  help: reduce over one, and then over the other")]
+    TwoRagged { axes: String },
+    #[error("the length that {axis} is cut at varies along that axis\n  help: reduce it to one for each row")]
+    OwnLength { axis: Name },
+    #[error(
+        "offsets cannot vary along {axes}\n  \
+         help: give them one axis of their own, which is one longer than {segments}"
+    )]
+    BadOffsets { axes: String, segments: Name },
+    #[error(
+        "{axis} cannot both be split in two and count segments or their offsets\n  \
+         help: read the segments' results with `at`, along axes of their own"
+    )]
+    SplitSegments { axis: Name },
+    #[error(
+        "inout {name} is both read and compacted into\n  \
+         help: read another tensor; elements would be overwritten before they were read"
+    )]
+    ReadWhileCompacted { name: Name },
 
     #[error("{op} takes {wanted}, but is given {value}\n  help: {fix}")]
     WrongType { op: &'static str, wanted: &'static str, value: String, fix: &'static str },

@@ -7,6 +7,7 @@
 mod axis;
 mod builder;
 mod cast;
+mod compaction;
 mod draft;
 mod finish;
 mod indexing;
@@ -18,6 +19,7 @@ mod monoid;
 mod named;
 mod operators;
 mod promotion;
+mod ragged;
 mod ranking;
 mod recording;
 mod reductions;

@@ -254,19 +254,25 @@ impl Draft {
         monoid: graph::Monoid,
         prefix: Option<Prefix>,
     ) -> Result<Vec<NodeId>, Mistake> {
-        let (mut elements, mut present) = (Vec::new(), AxisSet::EMPTY);
+        let mut elements = Vec::new();
         for (&value, &ty) in values.iter().zip(types) {
             let element = self.convert(self.operand(value)?, ty)?;
             self.check_stateless(element)?;
-            present = present | self.graph.axes_of(element);
+
             elements.push(element);
         }
         let axes = self.reduced_axes(axes)?;
+        let span = self.settle_row(&axes, &mut elements);
+        let present =
+            elements.iter().fold(AxisSet::EMPTY, |axes, &element| axes | self.graph.axes_of(element));
         axes.iter()
             .try_for_each(|&axis| self.check_varies(present, axis, prefix.map_or("reduce", |_| "scan")))?;
         if axes.is_empty() {
             return Ok(elements);
         }
-        Ok(self.graph.reduce(Reduction { axes: self.leaves(&axes), elements, monoid, prefix }))
+        let mut results =
+            self.graph.reduce(Reduction { axes: self.leaves(&axes), elements, monoid, prefix, span });
+        self.settle_scan(axes[0], span.filter(|_| prefix.is_some()), &mut results);
+        Ok(results)
     }
 }

@@ -16,15 +16,22 @@ impl Val {
     pub(super) fn named(self, op: NamedOp, axes: &[Axis], free: &[Val]) -> Val {
         compute(|draft| {
             let (body, axes) = (draft.settle(self, Domain::Numbers)?, draft.reduced_axes(axes)?);
-            axes.iter()
-                .try_for_each(|&axis| draft.check_varies(draft.graph.axes_of(body), axis, "reduce"))?;
             let free = free.iter().map(|&operand| draft.settle(operand, Domain::Any));
-            let (bound, free) = (Operands::from_slice(&[body]), free.collect::<Result<Operands, _>>()?);
-            bound.iter().chain(&free).try_for_each(|&operand| draft.check_stateless(operand))?;
+            let mut operands = [Ok(body)].into_iter().chain(free).collect::<Result<Operands, _>>()?;
+            operands.iter().try_for_each(|&operand| draft.check_stateless(operand))?;
+            let span = draft.settle_row(&axes, &mut operands);
+            let (bound, free) = (operands[..1].into(), operands[1..].into());
+            axes.iter()
+                .try_for_each(|&axis| draft.check_varies(draft.graph.axes_of(operands[0]), axis, "reduce"))?;
 
             let known = draft.graph.node_count();
-            let node =
-                draft.graph.add(Node::Named(Box::new(Named { op, over: draft.leaves(&axes), bound, free })));
+            let node = draft.graph.add(Node::Named(Box::new(Named {
+                op,
+                over: draft.leaves(&axes),
+                span,
+                bound,
+                free,
+            })));
             if let (NamedOp::Top { count, .. }, true) = (op, draft.graph.node_count() > known) {
                 draft.named_operations += count * PLACE_OPERATIONS / 2;
             }

@@ -11,7 +11,8 @@ use super::{Axis, Mistake, Val};
 /// # Ranking
 ///
 /// An index is an `i64`, and over several axes it is the row-major position within them. A NaN ranks first,
-/// and the lowest index wins a tie. A call with too few elements is refused.
+/// and the lowest index wins a tie. A call with too few elements is refused. Along a ragged axis, a place that a row
+/// cannot fill has the index -1 instead.
 impl Val {
     /// The index of the greatest element.
     #[track_caller]
@@ -85,6 +86,9 @@ impl Val {
 fn require_elements(axes: &[Axis], count: usize, purpose: &str) {
     step(|draft| {
         let axes = draft.reduced_axes(axes)?;
+        if draft.span(&axes).is_some() {
+            return Ok(());
+        }
         let numel = axes.iter().copied().map(length_symbol).product();
         let elements = if count == 1 { "an element".to_owned() } else { format!("{count} elements") };
         let reason = format!("{purpose} over {} needs at least {elements}", draft.show_axes(axes));

@@ -48,6 +48,12 @@ impl Draft {
             Some(parts) => {
                 return Err(Mistake::AlreadySplit { axis: whole_name, parts: self.show_axes(parts) });
             }
+            None if self
+                .segmentations()
+                .any(|it| it.2 == whole || self.graph.bound_axes(self.values[it.3]) == [whole]) =>
+            {
+                return Err(Mistake::SplitSegments { axis: whole_name });
+            }
             None if self.used_together(whole, part) => {
                 return Err(Mistake::EntangledSplit { whole: whole_name, part: part_name });
             }

@@ -84,7 +84,10 @@ impl CrossEntropy {
             gradient -= share / classes.length().cast(logits.dtype());
             at_label -= share;
         }
-        labels.eq(ignored).select(0.0, classes.index().eq(labels).select(gradient - at_label, gradient))
+        labels
+            .eq(ignored)
+            .select(0.0, classes.index().eq(labels).select(gradient - at_label, gradient))
+            .or_past_end(&[classes], 0.0)
     }
 
     /// `logsumexp` is `peak + log(total)`, but at large logits that sum would round its second term away.

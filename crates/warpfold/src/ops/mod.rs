@@ -1,5 +1,7 @@
 //! Ready ops. Each is a plain function over values, so it fuses with the maths around it.
 //!
+//! Past the end of an axis that is [cut at a length](crate::Axis::up_to), each gives 0, and [`log_softmax`] minus infinity.
+//!
 //! ```
 //! use warpfold::{BF16, F8E4M3, F32, Program, ops};
 //!

@@ -5,7 +5,7 @@ use crate::{Axis, Val};
 /// `x / sqrt(mean(x * x) + eps) * weight`.
 #[track_caller]
 pub fn rms_norm(x: Val, weight: impl Into<Val>, axes: impl AsRef<[Axis]>, eps: impl Into<Val>) -> Val {
-    x.normalised(false, axes.as_ref(), eps.into()) * weight
+    (x.normalised(false, axes.as_ref(), eps.into()) * weight).or_past_end(axes.as_ref(), 0.0)
 }
 
 /// `(x - mean) / sqrt(variance + eps) * weight + bias`, with the population variance.
@@ -17,7 +17,7 @@ pub fn layer_norm(
     axes: impl AsRef<[Axis]>,
     eps: impl Into<Val>,
 ) -> Val {
-    x.normalised(true, axes.as_ref(), eps.into()) * weight + bias
+    (x.normalised(true, axes.as_ref(), eps.into()) * weight + bias).or_past_end(axes.as_ref(), 0.0)
 }
 
 /// A [`layer_norm`] over each group of channels together with the `spatial` axes.
@@ -68,8 +68,8 @@ pub fn rms_norm_backward(
     axes: impl AsRef<[Axis]>,
 ) -> (Val, Val) {
     let (normal, gradient) = (x * rstd, dy.to_float() * weight);
-    let dx = (gradient - normal * (gradient * normal).mean(axes)) * rstd;
-    (dx, (dy * normal).sum(rows))
+    let dx = (gradient - normal * (gradient * normal).mean(&axes)) * rstd;
+    (dx.or_past_end(axes.as_ref(), 0.0), (dy * normal).sum(rows))
 }
 
 /// The gradients of [`layer_norm`]'s `x`, `weight` and `bias`, from the gradient `dy` of its result.
@@ -87,6 +87,6 @@ pub fn layer_norm_backward(
     axes: impl AsRef<[Axis]>,
 ) -> (Val, Val, Val) {
     let (normal, gradient) = ((x - mean) * rstd, dy.to_float() * weight);
-    let dx = (gradient - gradient.mean(&axes) - normal * (gradient * normal).mean(axes)) * rstd;
-    (dx, (dy * normal).sum(&rows), dy.sum(rows))
+    let dx = (gradient - gradient.mean(&axes) - normal * (gradient * normal).mean(&axes)) * rstd;
+    (dx.or_past_end(axes.as_ref(), 0.0), (dy * normal).sum(&rows), dy.sum(rows))
 }

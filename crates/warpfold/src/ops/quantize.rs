@@ -23,7 +23,7 @@ pub fn quantize(x: Val, axes: impl AsRef<[Axis]>, dtype: DType) -> (Val, Val) {
             return (x, x);
         }
     };
-    let x = x.to_float();
+    let x = x.to_float().or_past_end(axes.as_ref(), 0.0);
     let peak = x.abs().max(axes).maximum(LEAST_MAGNITUDE);
     if x.dtype() != F64 {
         let scale = peak / greatest;

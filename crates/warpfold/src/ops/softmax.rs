@@ -8,14 +8,14 @@ use crate::{Axis, Val};
 #[track_caller]
 pub fn softmax(x: Val, axes: impl AsRef<[Axis]>) -> Val {
     let exponential = x.below_max(axes.as_ref()).exp();
-    exponential / exponential.sum(axes)
+    (exponential / exponential.sum(&axes)).or_past_end(axes.as_ref(), 0.0)
 }
 
 /// The logarithm of [`softmax`], accurate even where that underflows.
 #[track_caller]
 pub fn log_softmax(x: Val, axes: impl AsRef<[Axis]>) -> Val {
     let shifted = x.below_max(axes.as_ref());
-    shifted - shifted.exp().sum(axes).log()
+    (shifted - shifted.exp().sum(&axes).log()).or_past_end(axes.as_ref(), f64::NEG_INFINITY)
 }
 
 /// The same as [`Val::logsumexp`].
@@ -27,7 +27,7 @@ pub fn logsumexp(x: Val, axes: impl AsRef<[Axis]>) -> Val {
 /// The gradient of [`softmax`]'s input, from its result `y` and that result's gradient `dy`.
 #[track_caller]
 pub fn softmax_backward(dy: Val, y: Val, axes: impl AsRef<[Axis]>) -> Val {
-    y * (dy - (dy * y).sum(axes))
+    (y * (dy - (dy * y).sum(&axes))).or_past_end(axes.as_ref(), 0.0)
 }
 
 /// The same as [`Val::top_k`]: the greatest elements and their indices, best first along `places`.

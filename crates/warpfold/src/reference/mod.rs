@@ -66,14 +66,18 @@ impl Reference {
         let read = read
             .map(|(tensor, view)| view.filter(|_| tensor.role != Role::Output).map(Snapshot::of).transpose());
         let scalars = graph.scalars.values().zip(&checked.scalars);
-        Ok(Reference {
+        let reference = Reference {
             signature: Signature::new(graph.clone()),
             values: checked.values.to_vec(),
             tensors: read.collect::<Result<_, Error>>()?,
             scalars: scalars.map(|(scalar, &bits)| Scalar::from_bits(scalar.dtype.widened(), bits)).collect(),
             precise,
             sharp: false,
-        })
+        };
+        match reference.evaluator() {
+            Err(error @ Error::Argument(_)) => Err(error),
+            _ => Ok(reference),
+        }
     }
 
     /// The same answers, with the bounds that ordinary data keeps to in place of the worst case.
@@ -179,9 +183,12 @@ impl Reference {
             precise: self.precise,
             sharp: self.sharp,
         };
-        cpu::Reference::new(self.signature.graph(), call).map_err(|error| match error {
-            cpu::CallError::TooLarge => Error::Limit(error.to_string()),
-            _ => Error::Internal(error.to_string()),
+        cpu::Reference::new(self.signature.graph(), call).map_err(|error| match (error.to_string(), error) {
+            (reason, cpu::CallError::TooLarge) => Error::Limit(reason),
+            (reason, cpu::CallError::Offset { name, position, .. }) => {
+                refusal::offset(name, position, reason).into()
+            }
+            (reason, _) => Error::Internal(reason),
         })
     }
 }

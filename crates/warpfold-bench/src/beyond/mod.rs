@@ -1,0 +1,47 @@
+//! Programs that go beyond reductions, each at any sizes.
+
+mod pattern;
+mod ragged;
+mod scans;
+
+pub use self::pattern::Pattern;
+use self::ragged::*;
+use self::scans::*;
+use crate::programs::Sheet;
+
+/// A program, and the names of the sizes that it takes.
+#[derive(Debug)]
+pub(crate) struct Sized {
+    pub name: &'static str,
+    pub sizes: &'static [&'static str],
+    pub define: fn(&Sheet, &[usize]),
+}
+
+const fn sized(name: &'static str, sizes: &'static [&'static str], define: fn(&Sheet, &[usize])) -> Sized {
+    Sized { name, sizes, define }
+}
+
+pub(crate) const ALL: &[Sized] = &[
+    sized("cumsum_f32", &["n"], cumsum_f32),
+    sized("cumsum_i32", &["n"], cumsum_i32),
+    sized("cumsum_short_rows", &["rows", "columns"], cumsum_rows),
+    sized("cumsum_vocab_rows", &["rows", "columns"], cumsum_rows),
+    sized("cumsum_cols", &["rows", "columns"], cumsum_columns),
+    sized("logcumsumexp", &["rows", "columns"], logcumsumexp),
+    sized("recurrence_channels", &["batch", "time", "channels"], |k, sizes| recurrence(k, sizes, 1)),
+    sized("recurrence_time", &["batch", "channels", "time"], |k, sizes| recurrence(k, sizes, 2)),
+    sized("returns", &["time", "environments"], returns),
+    sized("compact", &["n"], compact),
+    sized("selective_scan", &["batch", "time", "channels", "state"], selective_scan),
+    sized("segment_sum", &["segments"], segment_sum),
+    sized("mean_pool", &["sequences", "width"], mean_pool),
+    sized("segment_softmax", &["nodes", "heads"], segment_softmax),
+    sized("embedding_bag", &["bags", "rows", "width"], embedding_bag),
+    sized("spmv", &["n"], spmv),
+    sized("paged_decode", &["sequences", "heads", "KV heads", "width"], |k, sizes| {
+        paged_decode(k, sizes, 32768, 32768)
+    }),
+    sized("padded_decode", &["sequences", "heads", "KV heads", "width", "longest", "padded"], |k, sizes| {
+        paged_decode(k, sizes, sizes[4].saturating_sub(LEAST_KEYS), sizes[5])
+    }),
+];
