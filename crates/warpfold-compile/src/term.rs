@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::ops;
 
-use rustc_hash::FxHashMap;
-use warpfold_ir::graph::{AxisId, Graph, Monoid, Node, NodeId, Over, Prefix, Reduction, Side};
+use warpfold_ir::graph::{
+    AxisId, Graph, Monoid, Named, NamedOp, Node, NodeId, Over, Prefix, Reduction, Side,
+};
 use warpfold_ir::scalar::{Function, Op, Scalar, Type};
 
 /// A node of a graph that is being added to. Operands have one type, and a number takes its neighbour's.
@@ -44,26 +45,6 @@ pub(crate) fn reduce_tiles<'g>(
 ) -> Vec<Term<'g>> {
     let of = |sides: &[Side]| fold(&Tile(sides.iter().map(|&side| state(side, elements)).collect()));
     reduce([identity, &of(&[Side::Left, Side::Right]), &of(&[Side::Tile])], elements, over)
-}
-
-/// What a monoid makes of two states.
-pub(crate) fn combined<'g>(monoid: &Monoid, earlier: &[Term<'g>], later: &[Term<'g>]) -> Vec<Term<'g>> {
-    let (any, mut new) = (earlier[0], FxHashMap::default());
-    any.edit(|graph| {
-        for id in graph
-            .reachable_through(monoid.combine.iter().copied(), |id| matches!(graph.node(id), Node::Apply(..)))
-        {
-            let value = match graph.node(id) {
-                Node::State { side, component, .. } => {
-                    (if *side == Side::Left { earlier } else { later })[*component].id
-                }
-                node @ Node::Apply(..) => graph.add(node.map_operands(|operand| new[&operand])),
-                _ => id,
-            };
-            new.insert(id, value);
-        }
-    });
-    monoid.combine.iter().map(|id| any.sibling(new[id])).collect()
 }
 
 /// A state of the same types as some elements.
@@ -189,6 +170,21 @@ impl<'g> Term<'g> {
         self.sibling(id)
     }
 
+    /// It where the `position` within some axes is `index`.
+    pub fn at(self, axes: &[AxisId], position: Term<'g>, index: Term<'g>) -> Term<'g> {
+        if self.look(|graph| axes.iter().all(|&axis| !graph.axes_of(self.id).contains(axis))) {
+            return self;
+        }
+        let (bound, free) = ([self.id, position.id][..].into(), [index.id][..].into());
+        self.node(Node::Named(Box::new(Named {
+            op: NamedOp::At,
+            over: axes.into(),
+            span: None,
+            bound,
+            free,
+        })))
+    }
+
     /// An op of this and some further operands.
     pub fn apply(self, op: Op, others: &[Term<'g>]) -> Term<'g> {
         self.node(Node::Apply(op, std::iter::once(self.id).chain(others.iter().map(|it| it.id)).collect()))
@@ -243,16 +239,20 @@ impl<'g> Term<'g> {
         Commutative { identity, combine, fold }.reduce([self], over)[0]
     }
 
-    /// Its scan by the maximum. No element is below `least`.
-    pub fn running_max(self, least: Term<'g>, axes: &[AxisId], prefix: Prefix) -> Term<'g> {
+    /// Its scan by one op, which leaves any element unchanged with `nothing`.
+    pub fn running(self, op: Op, nothing: Term<'g>, axes: &[AxisId], prefix: Prefix) -> Term<'g> {
         let [a, b] = [Side::Left, Side::Right].map(|side| state(side, &[self])[0]);
-        let monoid =
-            Monoid { identity: vec![least.id], combine: vec![a.maximum(b).id], commutes: true, fold: None };
+        let monoid = Monoid {
+            identity: vec![nothing.id],
+            combine: vec![a.apply(op, &[b]).id],
+            commutes: true,
+            fold: None,
+        };
         let scan = Reduction { prefix: Some(prefix), ..Reduction::total(axes.into(), vec![self.id], monoid) };
         self.sibling(self.edit(|graph| graph.reduce(scan)[0]))
     }
 
-    pub fn node(self, node: Node) -> Term<'g> {
+    fn node(self, node: Node) -> Term<'g> {
         let id = self.graph.borrow_mut().add(node);
         self.sibling(id)
     }

@@ -78,10 +78,10 @@ impl Counter<'_> {
             pipes += (Pipes::MEMORY * 4.0 + Pipes::LOGIC * 14.0) * pieces;
         }
 
-        let warp = lie.footprint(width.elements, SECTOR_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector));
+        let warp = lie.footprint(width.elements, SECTOR_BYTES, |dim| (self.in_warp[dim], mapping.pitch(dim)));
         let lanes: u32 = access.dims.iter().map(|dim| self.in_warp[dim]).product();
         let lines = lie
-            .footprint(width.elements, LINE_BYTES, |dim| (self.in_warp[dim], tiles[dim].vector))
+            .footprint(width.elements, LINE_BYTES, |dim| (self.in_warp[dim], mapping.pitch(dim)))
             .pieces(LINE_BYTES)
             .min(WARP as f32);
         let touch =
@@ -89,7 +89,18 @@ impl Counter<'_> {
         let passes = mapping
             .window_of(number)
             .map_or(lines, |window| self.bank_passes(&mapping.windows[window], bytes));
-        (pipes + Pipes { memory: passes.max(bytes as f32 / 8.0) * pieces, ..Pipes::NONE }, touch)
+        let picking = operand.checked.iter().find(|index| index.is_sparse && access.is_store());
+        let Some(dims) = picking.map(|index| problem.dims_of(index.axes)) else {
+            return (pipes + Pipes { memory: passes.max(bytes as f32 / 8.0) * pieces, ..Pipes::NONE }, touch);
+        };
+        // A warp takes the branch if any of its lanes does.
+        let share = self.model.operands[0].shares[number] as f32;
+        let taken = (share * dims.iter().map(|dim| self.in_warp[dim] as f32).product::<f32>()).min(1.0);
+        let branches = Pipes::PLAIN * (3.0 * mapping.elements(dims) as f32);
+        (
+            branches + pipes * taken + Pipes { memory: (passes * share).max(taken) * pieces, ..Pipes::NONE },
+            touch,
+        )
     }
 
     /// The addresses that an operand's others lie at known distances from.
@@ -114,10 +125,8 @@ impl Counter<'_> {
             mapping.schedule.lane_order().filter(|&dim| self.in_warp[dim] > 1 && access.dims.contains(dim))
         {
             let pitch = extent.outer.iter().find(|it| it.0 == dim).map_or_else(|| stride(dim), |it| it.2);
-            let (step, count) = (
-                pitch.wrapping_mul((mapping.schedule.tiles[dim].vector * access.element_bytes).into()),
-                addresses.len(),
-            );
+            let (step, count) =
+                (pitch.wrapping_mul((mapping.pitch(dim) * access.element_bytes).into()), addresses.len());
             for place in count..(count * self.in_warp[dim] as usize).min(BANKS) {
                 addresses.push(addresses[place - count].wrapping_add(step));
             }

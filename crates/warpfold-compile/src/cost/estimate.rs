@@ -6,9 +6,9 @@
 
 use std::fmt;
 
+use super::Rates;
 use super::pipes::Pipes;
 use super::rates::Rate::*;
-use super::{LIVE_SHARE, Rates};
 
 /// The warps of an SM that issue in each cycle.
 const SCHEDULERS: f64 = 4.0;
@@ -58,8 +58,8 @@ pub struct Demand {
     pub(super) handed: f64,
     pub(super) is_prefetched: bool,
     pub(super) takes_turns: bool,
-    /// Whether its blocks stop early, so that some may take far longer than the rest.
-    pub(super) is_skewed: bool,
+    /// If its blocks stop early, the share of the trips that they make on average. Some may make them all.
+    pub(super) live: Option<f64>,
 
     // One thread's instructions, and what it waits for one after another.
     pub(super) issue: f64,
@@ -73,6 +73,8 @@ pub struct Demand {
     pub(super) all_trips: f64,
     pub(super) far_waits: f64,
     pub(super) near_waits: f64,
+    /// The trips to L2 that all the resident blocks wait for at the same time.
+    pub(super) stalls: f64,
     pub(super) barriers: f64,
     pub(super) shuffles: f64,
     pub(super) cluster_waits: f64,
@@ -148,7 +150,10 @@ impl Demand {
             let (moving, each) = (memory.0 * blocks / self.blocks, (blocks / sms).ceil());
             let (own, floor) = (alone + (each - 1.0) * queueing, each * busiest.0);
             let bound = greatest([(moving, memory.1), (own, "latency"), (floor, busiest.1)]).1;
-            (soft_max(moving, own, rates[Sharpness]).max(floor), bound)
+            (
+                soft_max(moving, own, rates[Sharpness]).max(floor) + self.stalls * rates[L2Cycles] / clock,
+                bound,
+            )
         };
         let places = self.places(resident);
         let ((first, bound), full, rest) =
@@ -158,9 +163,9 @@ impl Demand {
             microseconds += (wave(rest).0 - first * rest / places)
                 / (1.0 + BLENDING * full.sqrt() / (1.0 + self.trips.ln()));
         }
-        if self.is_skewed {
+        if let Some(live) = self.live {
             // A block with a whole row starts half way through, on average.
-            microseconds += (alone / LIVE_SHARE - microseconds / 2.0).max(alone);
+            microseconds += (alone / live - microseconds / 2.0).max(alone);
         }
         microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled;
         let hidden =

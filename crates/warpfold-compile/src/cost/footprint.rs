@@ -76,12 +76,15 @@ impl Lie {
                     .unwrap_or(1);
                 let step = operand.step_at(indexing, values, axis) as f32 * bytes as f32;
                 // Gathered elements may lie anywhere.
-                let step =
-                    if operand.checked.iter().any(|index| index.axes.contains(axis) && !index.is_sparse) {
-                        step.max(1e9)
-                    } else {
-                        step
-                    };
+                let step = if operand
+                    .checked
+                    .iter()
+                    .any(|index| index.gathered.contains(axis) && !index.is_sparse)
+                {
+                    step.max(1e9)
+                } else {
+                    step
+                };
                 steps.extend((step > 0.0).then_some(Step {
                     dim,
                     inner,

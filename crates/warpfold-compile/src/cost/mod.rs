@@ -90,7 +90,7 @@ impl Model {
                 fewest: resident(thread.registers.most),
                 shared_share: shared_bytes as f64 / f64::from(target.max_shared_bytes),
                 takes_turns: mapping.schedule.resident_dim().is_some(),
-                is_skewed: !thread.stopping.is_empty(),
+                live: (!thread.stopping.is_empty()).then_some(operands.live),
                 ..Demand::default()
             };
             let warm_share = operands.add_traffic(problem, mapping, &geometry, &thread, rates, &mut demand);

@@ -140,8 +140,19 @@ impl Profile {
                         problem.state_dims(id, component),
                         graph.type_of(element).bits().div_ceil(32) as f32,
                     );
-                    add(&mut held, dims | along, each);
+                    // One that the combination passes on as it is takes no more room than its element.
+                    let is_passed = matches!(
+                        graph.node(graph.reduction(id).monoid.combine[component]),
+                        Node::State { .. }
+                    );
+                    add(&mut held, dims | along, if is_passed { 0.0 } else { each });
                     add(&mut held, dims, SCAN_STATES * each);
+                }
+                let bypassing = graph.expression(round.stores.iter().map(|store| store.value));
+                for &load in
+                    round.nodes.iter().filter(|&&it| graph.tensor_of(it).is_some() && bypassing.contains(&it))
+                {
+                    add(&mut held, problem.dims_of_node(load), words(problem, load, true));
                 }
                 self.peaks.push((held, Vec::new()));
             }

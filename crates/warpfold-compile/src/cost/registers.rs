@@ -6,7 +6,7 @@ use warpfold_ir::target::Target;
 use super::REGISTER_GRAIN;
 use super::profile::Profile;
 use super::thread::Counter;
-use crate::space::Dims;
+use crate::space::{Dims, Ladder};
 
 /// The registers of indices and of one element's temporaries, and those that peeling adds.
 const WORKING_REGISTERS: f32 = 12.0;
@@ -37,7 +37,13 @@ impl Counter<'_> {
             SLACK * words.iter().map(|&(dims, words)| words * mapping.elements(dims) as f32).sum::<f32>()
                 + loads.iter().map(of_load).sum::<f32>()
         };
+        // Each further run of a scan keeps its own totals.
+        let of_runs = mapping.nest.meetings.iter().filter(|it| it.is_scan).map(|it| {
+            let ladder = Ladder::of(mapping, it.fold);
+            ((ladder.runs - 1) * ladder.team.results * it.words * (1 + ladder.team.parties())) as f32
+        });
         let fixed = WORKING_REGISTERS
+            + of_runs.fold(0.0, f32::max)
             + if mapping.schedule.is_peeled { PEELING_REGISTERS } else { 0.0 }
             + problem.accesses.iter().map(|access| self.pointers(access).min(16.0)).sum::<f32>();
         let [needed, in_bursts] = [&profile.peaks, &profile.bursts]

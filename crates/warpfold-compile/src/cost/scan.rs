@@ -8,7 +8,7 @@ impl Counter<'_> {
     pub fn scan(&self, number: usize, trip: &mut Trip) {
         let (problem, cost) = (&self.model.problem, &self.folds[number]);
         let (id, fold) = problem.folds[number];
-        let ladder = Ladder::of(problem, self.mapping, fold);
+        let ladder = Ladder::of(self.mapping, fold);
         let (team, runs, run) = (&ladder.team, ladder.runs as f32, ladder.run as f32);
         let (combine, choice, passing) =
             (cost.combine, Pipes::LOGIC * cost.words, Pipes::MEMORY * cost.words);

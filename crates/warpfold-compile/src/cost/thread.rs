@@ -9,13 +9,17 @@ use super::monoid::FoldCost;
 use super::pipes::Pipes;
 use super::profile::{Profile, ScopeProfile};
 use super::registers::Registers;
-use super::{Demand, LIVE_SHARE, Model};
+use super::{Demand, Model};
 use crate::space::{
     Count, Cover, Dims, Exchange, Geometry, MAX_DIMS, Mapping, PerDim, Prefetch, Team, Window,
 };
 
 /// The trips to DRAM that a level of a chain waits for others to make.
 const LAGGING: f64 = 0.7;
+
+/// The trips to L2 for which memory idles at each level, once many more tiles than a crowd wait together.
+const STALLS: f64 = 4.0;
+const CROWD: f64 = 32.0;
 
 /// One trip through a scope.
 #[derive(Default)]
@@ -46,6 +50,8 @@ pub(super) struct Thread {
     pub registers: Registers,
     /// The dims whose loops stop early.
     pub stopping: Dims,
+    /// The rows of a warp that have lengths of their own. It runs for as long as the longest needs.
+    rows: f64,
 }
 
 pub(super) struct Counter<'a> {
@@ -84,12 +90,16 @@ impl Thread {
             folds: model.folds.iter().map(|it| it.each(mapping)).collect(),
         };
 
+        let cutoffs = mapping.nest.cutoffs.iter().filter_map(|it| it.1);
+        let of_lengths = cutoffs.fold(Dims::NONE, |dims, it| dims | problem.dims_of_node(it.length));
         let mut thread = Thread {
             trips: SmallVec::new(),
             touches: SmallVec::new(),
             sites: SmallVec::new(),
             registers: Registers::default(),
             stopping: mapping.stopping(problem),
+            rows: of_lengths.iter().map(|dim| f64::from(in_warp[dim])).product::<f64>()
+                * f64::from(mapping.elements(of_lengths)),
         };
         let mut of_accesses: SmallVec<[Pipes; 8]> = SmallVec::new();
         for access in 0..problem.accesses.len() {
@@ -118,7 +128,7 @@ impl Thread {
         demand: &mut Demand,
     ) {
         let schedule = &mapping.schedule;
-        let trips = self.trips(mapping, geometry);
+        let trips = self.trips(mapping, geometry, demand.live.unwrap_or(1.0));
         let is_ahead = |trip: &Trip| {
             schedule.prefetch == Prefetch::Ahead
                 && schedule.resident_dim().is_none_or(|dim| trip.open.contains(dim))
@@ -156,8 +166,14 @@ impl Thread {
                 let tiles = mapping.chained.map_or(1, |dim| geometry.blocks[dim]) as f64;
                 let levels = tiles.log(radix.into()).max(0.0) + 0.5;
                 demand.near_waits += levels;
-                // The tiles just before started just as late, so the slowest of their loads is waited for as well.
+                // Tiles of one chain that run together all wait for the slowest, and then all move on at once.
+                let before = schedule.block_order().take_while(|&dim| Some(dim) != mapping.chained);
+                let together = (demand.resident * demand.sms
+                    / before.map(|dim| geometry.blocks[dim] as f64).product::<f64>())
+                .min(tiles);
                 demand.far_waits += LAGGING * levels.min(2.0);
+                demand.stalls += STALLS * (together.max(1.0).log(radix.into())).min(levels) * together
+                    / (together + CROWD);
                 demand.add(pipes, levels);
                 demand.l2_bytes +=
                     demand.blocks * demand.warps * f64::from(pipes.memory * LINE_BYTES) * levels;
@@ -170,12 +186,13 @@ impl Thread {
     }
 
     /// The trips that a block makes along each dim.
-    pub fn trips(&self, mapping: &Mapping, geometry: &Geometry<i64>) -> PerDim<f64> {
+    pub fn trips(&self, mapping: &Mapping, geometry: &Geometry<i64>, live: f64) -> PerDim<f64> {
         let mut trips = [1.0; MAX_DIMS];
         for dim in mapping.looped.iter() {
             let most =
                 geometry.shares[dim].ceil_over(&mapping.schedule.tiles[dim].extent().into()).max(1) as f64;
-            trips[dim] = if self.stopping.contains(dim) { most * LIVE_SHARE } else { most };
+            trips[dim] = // The last trip is half empty on average.
+if self.stopping.contains(dim) { most.min(most * live * self.rows.sqrt() + 0.5 * live.sqrt()) } else { most };
         }
         trips
     }

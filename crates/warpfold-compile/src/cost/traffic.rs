@@ -25,13 +25,17 @@ const UNSTREAMED_SHARE: f64 = 0.2;
 /// A launch that runs backwards finds this share of L2 still filled by the end of the one before.
 const LEFT_SHARE: f64 = 0.1;
 
+const LEAST_LIVE_SHARE: f64 = 1.0 / 64.0;
+
 /// A problem's operands at one call.
 pub(super) struct Operands {
     pub lies: Vec<Lie>,
     /// The bytes that each must bring from DRAM, or take there.
     bytes: Vec<f64>,
     /// The share of each one's elements that are touched at all.
-    shares: Vec<f64>,
+    pub shares: Vec<f64>,
+    /// That of a row whose length is data.
+    pub live: f64,
     /// Those of the loads that the launches before have touched.
     warm_bytes: f64,
     /// Whether each is a gather from a tensor that the launch loads in order too, and so finds in a cache.
@@ -51,16 +55,29 @@ impl Operands {
             graph.tensors[id].numel().evaluate(values).map_or(f64::MAX, |it| it as f64)
                 * f64::from(graph.tensors[id].dtype.bytes())
         };
+        // Rows that are gathered up to their lengths are taken not to share what they gather.
+        let guarded = (0..lies.len())
+            .filter(|&number| problem.accesses[number].is_guarded && problem.accesses[number].is_large);
+        let live = guarded
+            .map(|number| held(problem.operand(number).tensor) / whole(&lies[number]))
+            .fold(LIVE_SHARE, f64::min)
+            .max(LEAST_LIVE_SHARE);
         let share = |(number, lie): (usize, &Lie)| {
             let (it, operand) = (&problem.accesses[number], problem.operand(number));
-            let is_partial = it.is_guarded || operand.checked.iter().any(|index| index.is_sparse);
+            let is_sparse = operand.checked.iter().any(|index| index.is_sparse);
             // No element is placed twice.
             let most = if it.is_store() && !operand.checked.is_empty() {
                 held(operand.tensor) / whole(lie)
             } else {
                 1.0
             };
-            most.min(if is_partial { LIVE_SHARE } else { 1.0 })
+            most.min(if it.is_guarded {
+                live
+            } else if is_sparse {
+                LIVE_SHARE
+            } else {
+                1.0
+            })
         };
         let shares: Vec<f64> = lies.iter().enumerate().map(share).collect();
         let mut bytes: Vec<f64> = lies.iter().zip(&shares).map(|(lie, share)| whole(lie) * share).collect();
@@ -91,7 +108,7 @@ impl Operands {
             bytes[access] *= if is_alone { 1.0 } else { (held(id) / totals[&id]).min(1.0) };
             warm_bytes += if problem.analysis.region.warm.contains(&id) { bytes[access] } else { 0.0 };
         }
-        Operands { lies, bytes, shares, warm_bytes, is_within_another }
+        Operands { lies, bytes, shares, live, warm_bytes, is_within_another }
     }
 
     /// What a relay's blocks load for one band.
@@ -113,7 +130,7 @@ impl Operands {
         rates: &Rates,
         demand: &mut Demand,
     ) -> f64 {
-        let (schedule, trips) = (&mapping.schedule, thread.trips(mapping, geometry));
+        let (schedule, trips) = (&mapping.schedule, thread.trips(mapping, geometry, self.live));
         let missed = |distance: f64| rates.missed(distance);
         let (all_bytes, running) =
             (self.bytes.iter().sum::<f64>(), (demand.resident * demand.sms).min(demand.blocks));

@@ -5,6 +5,7 @@ mod last_prefix;
 mod moments;
 mod packed_keys;
 mod pairs;
+mod pieces;
 mod range;
 mod ranking;
 mod segments;
@@ -35,6 +36,7 @@ pub(crate) fn expand(program: &Graph, facts: &Facts, precise: bool) -> Graph {
     });
     spans::expand(&mut graph, facts);
     last_prefix::take_totals_from_scans(&mut graph, facts);
+    rewrite::narrow_running_sums(&mut graph, facts);
     // Only now, so that a copy rounds as its original does.
     let mut graph = at::expand(graph, facts);
     rewrite::share_exact_reciprocals(&mut graph);

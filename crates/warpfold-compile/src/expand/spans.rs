@@ -1,16 +1,18 @@
-//! Takes the spans out of a graph. A row that is one of an axis's segments goes to `segments`, and any other is masked.
+//! Takes the spans out of a graph. A row that is one of an axis's segments goes to `segments` or `pieces`, and any other is masked.
 
 use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Graph, Named, NamedOp, Node, NodeId, Reduction, Span};
 use warpfold_ir::scalar::Op;
 use warpfold_size::Facts;
 
+use super::pieces::Pieces;
 use super::segments::Segments;
 use super::stash::Stash;
 use crate::term;
 
 pub(super) fn expand(graph: &mut Graph, facts: &Facts) {
     let (stash, mut owners) = (Stash::default(), FxHashMap::<NodeId, Box<Named>>::default());
+    let mut all_pieces = FxHashMap::default();
     graph.rewrite_stores(|graph, old, id| match graph.node(id).clone() {
         Node::Named(it) if matches!(it.op, NamedOp::Boundary | NamedOp::Owner) => {
             owners.insert(old, it.clone());
@@ -29,12 +31,22 @@ pub(super) fn expand(graph: &mut Graph, facts: &Facts) {
         }
         Node::Reduced { reduction, component } if let Some(span) = graph.span_of(id) => {
             let reduction = graph.reduction(reduction).clone();
-            match graph.span_of(old).and_then(|span| span.owner) {
-                Some(owner) => term::write(graph, id, |any| {
-                    Segments::of(any, &owners[&owner], facts, &stash).reduce(&reduction, span, component).id
-                }),
-                None => masked(graph, reduction, span)[component],
-            }
+            let Some(owner) = graph.span_of(old).and_then(|span| span.owner) else {
+                return masked(graph, reduction, span)[component];
+            };
+            let (over, axis) =
+                (graph.over(id), graph.axes_of(span.start).iter().next().expect("it counts the segments"));
+            let pieces = reduction
+                .prefix
+                .is_none()
+                .then(|| *all_pieces.entry(owner).or_insert_with(|| Pieces::new(graph, &over, axis)));
+            term::write(graph, id, |any| {
+                let segments = Segments::of(any, &owners[&owner], facts, &stash);
+                match pieces {
+                    Some(pieces) => pieces.reduce(&segments, any, &reduction, axis, component).id,
+                    None => segments.scan(&reduction, axis, component).id,
+                }
+            })
         }
         _ => id,
     });
@@ -45,7 +57,11 @@ fn is_zero(graph: &Graph, id: NodeId) -> bool {
     matches!(graph.node(id), Node::Constant(it) if it.as_int() == 0)
 }
 
-fn masked(graph: &mut Graph, reduction: Reduction, Span { position, start, end, .. }: Span) -> Vec<NodeId> {
+pub(super) fn masked(
+    graph: &mut Graph,
+    reduction: Reduction,
+    Span { position, start, end, .. }: Span,
+) -> Vec<NodeId> {
     let mut is_inside = graph.apply(Op::Lt, &[position, end]);
     if !is_zero(graph, start) {
         let has_started = graph.apply(Op::Le, &[start, position]);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Graph, Role, TensorId};
-use warpfold_ir::kernel::{Address, Value, Values};
+use warpfold_ir::kernel::{Address, Expr, Value, Values};
 use warpfold_ir::plan::Argument;
 use warpfold_ir::scalar::{Op, Type};
 use warpfold_size::Size;
@@ -72,16 +72,42 @@ impl Lowering<'_> {
         let owns = self.code.both(is_first_thread, is_first_block);
         let overlapped =
             self.mapping.schedule.overlapped_dim().filter(|&dim| window.is_none() && dims.contains(dim));
+        // What only a few points store is worked out in a branch, which most warps pass by.
+        let mut groups: Vec<(Mask, Vec<Vec<Point>>)> = Vec::new();
         for piece in self.pieces(access) {
-            let elements: Vec<Value> = piece.iter().map(|point| self.element(value, point)).collect();
-            let words = self.code.encode(dtype, &elements);
-            let (to, mask) = self.address(access, &piece[0], indices, view.as_ref(), &0.into());
-            let is_own = overlapped.and_then(|dim| {
-                let end = &self.place.spans[dim].start + i64::from(self.mapping.schedule.tiles[dim].step());
-                self.code.less(&self.place.positions[dim][piece[0][dim]].at, &end)
+            let test = indices.iter().find_map(|&index| self.picked(self.element(index, &piece[0])).0);
+            match groups.iter_mut().find(|group| group.0 == test) {
+                Some(group) => group.1.push(piece),
+                None => groups.push((test, vec![piece])),
+            }
+        }
+        for (test, pieces) in groups {
+            self.only_where(test, |this| {
+                for piece in pieces {
+                    let elements: Vec<Value> = piece.iter().map(|point| this.element(value, point)).collect();
+                    let words = this.code.encode(dtype, &elements);
+                    let (to, mask) = this.address(access, &piece[0], indices, view.as_ref(), &0.into());
+                    let is_own = overlapped.and_then(|dim| {
+                        let end =
+                            &this.place.spans[dim].start + i64::from(this.mapping.schedule.tiles[dim].step());
+                        this.code.less(&this.place.positions[dim][piece[0][dim]].at, &end)
+                    });
+                    let mask = [owns, is_own].into_iter().fold(mask, |all, one| this.code.both(all, one));
+                    this.code.store(to, piece.len() as u32 * dtype.bytes(), &words, mask);
+                }
             });
-            let mask = [owns, is_own].into_iter().fold(mask, |all, one| self.code.both(all, one));
-            self.code.store(to, piece.len() as u32 * dtype.bytes(), &words, mask);
+        }
+    }
+
+    /// Of an index that is negative unless some test holds, that test and the index that it picks.
+    fn picked(&self, index: Value) -> (Mask, Value) {
+        match self.code.definition(index) {
+            Some(Expr::Apply(Op::Select, parts))
+                if self.code.as_constant(parts[2]).is_some_and(|it| it.as_int() < 0) =>
+            {
+                (Some(parts[0]), parts[1])
+            }
+            _ => (None, index),
         }
     }
 
@@ -165,7 +191,8 @@ impl Lowering<'_> {
         let offset = self.offset(access, &|dim| position(dim).at.clone()) - back;
         let mut pointer = self.pointer(operand.tensor);
         for (checked, &index) in operand.checked.iter().zip(indices) {
-            let index = self.element(index, point);
+            let (is_picked, index) = self.picked(self.element(index, point));
+            mask = self.code.both(mask, is_picked);
             let [length, stride] =
                 [&checked.length, &checked.stride].map(|size| self.code.size(size, Type::I64));
             // As an unsigned number, a negative index is past any length.

@@ -226,10 +226,11 @@ impl Lowering<'_> {
                 Cover::Resident(_) => geometry.blocks[dim].maximum(1) * i64::from(tile.extent()),
                 _ => (i64::from(tile.round()) * repeats).into(),
             };
+            let stride = if self.mapping.blocked.contains(dim) { vector } else { tile.round().into() };
             return Run {
-                first: span.start + lane * vector,
+                first: span.start + lane * i64::from(self.mapping.pitch(dim)),
                 end: span.end,
-                stride: tile.round().into(),
+                stride,
                 step,
             };
         }

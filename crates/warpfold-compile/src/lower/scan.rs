@@ -34,7 +34,7 @@ impl Lowering<'_> {
     pub fn scan(&mut self, scan: &Scan) {
         let (job, prefix) =
             (&scan.job, self.problem.graph().reduction(scan.job.reduction).prefix.expect("it is a scan"));
-        let ladder = Ladder::of(self.problem, self.mapping, scan.fold);
+        let ladder = Ladder::of(self.mapping, scan.fold);
         let in_order = |number: Size, count: u32| {
             if prefix.is_reversed { Size::from(i64::from(count) - 1) - number } else { number }
         };

@@ -1,6 +1,6 @@
 //! Where the elements of one load or store lie in memory, and what can be proved of that.
 
-use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, TensorId};
+use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, Role, TensorId};
 use warpfold_ir::scalar::{DType, Op};
 use warpfold_size::{Atom, Facts, Size, Term};
 
@@ -19,6 +19,8 @@ pub(crate) struct CheckedIndex {
     /// Whether it is out of range on purpose, unless some test holds.
     pub is_sparse: bool,
     pub axes: AxisSet,
+    /// Those along which it may jump anywhere. Along the others only a size is added to it.
+    pub gathered: AxisSet,
     pub length: Size,
     pub stride: Size,
 }
@@ -46,6 +48,24 @@ pub(crate) struct Operand {
 pub(crate) fn alignment(facts: &Facts, size: &Size) -> u32 {
     let congruence = facts.congruence(&facts.simplify(size));
     1 << (congruence.modulus | congruence.remainder | i128::from(MOST_ALIGNMENT)).trailing_zeros()
+}
+
+fn gathered(graph: &Graph, indexing: &Indexing, index: NodeId) -> AxisSet {
+    let terms = graph.reachable_through([index], |id| matches!(graph.node(id), Node::Apply(Op::Add, _)));
+    let is_data =
+        |id: &NodeId| !matches!(graph.node(*id), Node::Apply(Op::Add, _)) && indexing.size_of(*id).is_none();
+    let of_data = terms.into_iter().filter(is_data).map(|id| graph.axes_of(id)).reduce(|a, b| a | b);
+    // What the compiler works out for itself, such as each position's segment, rises steadily.
+    let is_users = |id: &NodeId| {
+        graph.tensor_of(*id).is_some_and(|it| graph.tensors[it].role != Role::Scratch)
+            || graph.total_of(*id).is_some()
+    };
+    match of_data {
+        Some(axes) if axes == graph.axes_of(index) && !graph.expression([index]).iter().any(is_users) => {
+            AxisSet::EMPTY
+        }
+        _ => of_data.unwrap_or(graph.axes_of(index)),
+    }
 }
 
 fn is_sparse(graph: &Graph, index: NodeId) -> bool {
@@ -87,6 +107,7 @@ impl Operand {
                     dim: number,
                     is_sparse: is_sparse(graph, node),
                     axes: graph.axes_of(node),
+                    gathered: gathered(graph, indexing, node),
                     length: dim.length.clone(),
                     stride,
                 }),
@@ -145,7 +166,11 @@ impl Operand {
         moved[indexing.index(axis).symbols()[0].0 as usize] = steps;
         let gathered = self.checked.iter().filter(|index| index.axes.contains(axis));
         let each = (size(&self.offset, &moved) - origin).abs() / steps as f64;
-        gathered.fold(each, |step, index| step + size(&index.stride, values).abs())
+        // What picks a run lies outside the run.
+        let steps = |index: &CheckedIndex| {
+            if index.gathered != index.axes && index.gathered.contains(axis) { 2.0 } else { 1.0 }
+        };
+        gathered.fold(each, |step, index| step + size(&index.stride, values).abs() * steps(index))
     }
 
     fn find_strides(&mut self, indexing: &Indexing) {

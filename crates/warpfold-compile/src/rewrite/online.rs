@@ -3,7 +3,7 @@
 //! the two steps that were written, and its `exp(x - m)` is shared with the program's own.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::graph::{Graph, Node, NodeId, Over, Reduction};
+use warpfold_ir::graph::{Graph, Node, NodeId, Over, Reduction, ReductionId};
 use warpfold_ir::scalar::{Function, Op};
 
 use crate::term::{self, Commutative, Term};
@@ -35,17 +35,21 @@ fn shifting_max(graph: &Graph, id: NodeId) -> Option<NodeId> {
 
 /// The reduction behind `id`, if it does nothing but apply `op`.
 pub(crate) fn plain_reduction(graph: &Graph, id: NodeId, op: Op) -> Option<&Reduction> {
-    let reduction = graph.reduction(graph.total_of(id)?);
-    let (&[identity], &[combine]) = (&reduction.monoid.identity[..], &reduction.monoid.combine[..]) else {
-        return None;
-    };
+    graph.total_of(id).filter(|&it| applies_only(graph, it, op)).map(|it| graph.reduction(it))
+}
+
+pub(super) fn applies_only(graph: &Graph, id: ReductionId, op: Op) -> bool {
+    let monoid = &graph.reduction(id).monoid;
+    let (&[identity], &[combine]) = (&monoid.identity[..], &monoid.combine[..]) else { return false };
     let (Node::Constant(identity), Node::Apply(found, sides)) = (graph.node(identity), graph.node(combine))
     else {
-        return None;
+        return false;
     };
     let of_both_states = sides.iter().all(|&side| matches!(graph.node(side), Node::State { .. }));
-    let starts_empty = identity.as_float() == op.identity(identity.ty()).as_float();
-    (*found == op && of_both_states && sides[0] != sides[1] && starts_empty).then_some(reduction)
+    *found == op
+        && of_both_states
+        && sides[0] != sides[1]
+        && identity.as_float() == op.identity(identity.ty()).as_float()
 }
 
 /// The maximum and the sum of exponentials, from one reduction over `max`'s elements.

@@ -3,7 +3,7 @@
 use warpfold_ir::graph::{NodeId, ReductionId};
 use warpfold_size::Size;
 
-use super::{Dims, Mapping, Prefetch, Problem};
+use super::{Dims, Mapping, Prefetch, Problem, Tile};
 
 /// From `length / step`, rounded up, the positions along a dim add nothing.
 #[derive(Clone, Copy, PartialEq)]
@@ -13,6 +13,10 @@ pub(crate) struct Cutoff {
 }
 
 impl Problem {
+    pub(super) fn can_stop_along(&self, dim: usize) -> bool {
+        self.folds.iter().any(|&(id, _)| self.cutoff(id, dim).is_some())
+    }
+
     pub(super) fn cutoff(&self, id: ReductionId, dim: usize) -> Option<Cutoff> {
         let (indexing, it) = (&self.analysis.indexing, &self.dims[dim]);
         let limit = self.analysis.reductions[&id]
@@ -43,13 +47,13 @@ impl Mapping {
                     && !problem.dims[dim].is_ordered))
     }
 
-    /// The dims along which every loop stops early.
+    /// The dims along which every loop stops early, and blocks that meet do not wait for the one with the row's start.
     pub fn stopping(&self, problem: &Problem) -> Dims {
         let runs_on = self
             .nest
             .cutoffs
             .iter()
             .filter(|&&(dim, it)| it.is_none_or(|it| !self.can_stop(problem, dim, it)));
-        self.looped - runs_on.map(|it| it.0).collect() & self.nest.cutoffs.iter().map(|it| it.0).collect()
+        self.looped - runs_on.map(|it| it.0).collect() - self.schedule.dims_where(Tile::is_shared)
     }
 }

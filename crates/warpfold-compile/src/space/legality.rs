@@ -33,6 +33,8 @@ pub(crate) struct Mapping {
     pub looped: Dims,
     /// The dims whose lanes must combine through shared memory even within a warp.
     pub unshuffled: Dims,
+    /// Those along which each thread's elements are consecutive.
+    pub blocked: Dims,
     /// The scanned dim that blocks share, each looking back at those before it.
     pub chained: Option<usize>,
     pub threads: u32,
@@ -71,6 +73,15 @@ impl Mapping {
         dims.iter().fold(1, |all, dim| all.saturating_mul(self.positions[dim]))
     }
 
+    /// The positions from one lane's elements along a dim to the next lane's.
+    pub fn pitch(&self, dim: usize) -> u32 {
+        if self.schedule.is_blocked && self.blocked.contains(dim) {
+            self.positions[dim]
+        } else {
+            self.schedule.tiles[dim].vector
+        }
+    }
+
     pub fn window_of(&self, access: usize) -> Option<usize> {
         self.windows.iter().position(|window| window.access == access)
     }
@@ -101,6 +112,7 @@ impl Mapping {
             schedule.exchange = Exchange::Direct;
         }
         schedule.has_tail &= !self.looped.is_empty();
+        schedule.is_blocked &= self.blocked.iter().any(|dim| self.repeats[dim] > 1);
         schedule.first = schedule
             .first
             .filter(|_| !schedule.block_order().eq(Schedule { first: None, ..schedule }.block_order()));
@@ -133,6 +145,13 @@ impl Problem {
             nest: self.nest(schedule).ok_or("its loops cannot be nested")?,
             looped: schedule.dims_where(Tile::is_looped),
             unshuffled: self.fixed.iter().filter(|it| !it.is_innermost).map(|it| it.dim).collect(),
+            blocked: self
+                .all_dims()
+                .iter()
+                .filter(|&dim| {
+                    self.dims[dim].is_ordered || (schedule.is_blocked && self.dims[dim].is_scanned())
+                })
+                .collect(),
             chained: self
                 .all_dims()
                 .iter()
@@ -335,7 +354,7 @@ impl Problem {
             );
             if meeting.is_scan {
                 let sets = if meeting.open.len() == 1 { 2 } else { 1 };
-                bytes += sets * Ladder::of(self, mapping, meeting.fold).bytes(meeting.words);
+                bytes += sets * Ladder::of(mapping, meeting.fold).bytes(meeting.words);
                 continue;
             }
             if !team.needs_exchange() {

@@ -21,15 +21,15 @@ pub(crate) struct Ladder {
 }
 
 impl Ladder {
-    pub fn of(problem: &Problem, mapping: &Mapping, fold: Fold) -> Ladder {
+    pub fn of(mapping: &Mapping, fold: Fold) -> Ladder {
         let dim = fold.folded.iter().next();
-        let runs = dim.filter(|&dim| !problem.dims[dim].is_ordered).map_or(1, |dim| mapping.repeats[dim]);
+        let runs = dim.filter(|&dim| !mapping.blocked.contains(dim)).map_or(1, |dim| mapping.repeats[dim]);
         let is_chained = dim.is_some() && dim == mapping.chained;
         Ladder { team: Team::of(mapping, fold), runs, run: mapping.elements(fold.folded) / runs, is_chained }
     }
 
     pub fn radix(&self) -> u32 {
-        self.team.in_warp().max(LEAST_RADIX)
+        self.team.in_warp().max(LEAST_RADIX) * std::env::var("WF_RADIX").map_or(1, |it| it.parse().unwrap())
     }
 
     /// The shared memory for states of so many words: each party's total of each run, and what came before the tile.

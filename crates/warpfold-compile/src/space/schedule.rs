@@ -25,6 +25,8 @@ pub struct Schedule {
     pub(crate) is_early: bool,
     /// Whether a loop's whole trips, which need no masks, have a loop of their own.
     pub(crate) has_tail: bool,
+    /// Whether a thread's vectors along a scanned dim lie side by side, so that threads combine once for them all.
+    pub(crate) is_blocked: bool,
     /// Asks for so few registers that this many blocks fit an SM. Zero leaves that to the driver.
     pub(crate) resident: u8,
     /// The dim that neighbouring blocks step along, if not the innermost in memory.
@@ -167,6 +169,7 @@ impl Schedule {
             prefetch: Prefetch::None,
             is_early: false,
             has_tail: false,
+            is_blocked: false,
             resident: 0,
             first: None,
             is_backwards: false,

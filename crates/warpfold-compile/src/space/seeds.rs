@@ -12,6 +12,8 @@ const SMALL_DIM: i64 = 8;
 const THREAD_ELEMENTS: u32 = 32;
 const THREADS: u32 = 128;
 const RESIDENT_BLOCKS: u32 = 4;
+/// Rows that stop early are cut finely, so that no long one holds a few blocks up.
+const SKEWED_BLOCKS: u32 = 64;
 const RELAY_TRIPS: u32 = 2;
 const OVERLAPS_IN_TILE: u32 = 4;
 /// The choices of cover multiply with each dim, so a list of them must stop somewhere.
@@ -35,7 +37,10 @@ impl Problem {
                     .chain(self.peel.iter().filter(|peel| peel.dim == inner).map(|_| true));
                 for is_peeled in peels {
                     for staging in self.stagings(&outline, is_peeled) {
-                        let kind = self.sizes(Schedule { is_peeled, staging, ..outline }, inner);
+                        // Lanes that lie far apart along the contiguous dim need a window.
+                        let is_blocked = self.scans().next().is_some()
+                            && (staging.loads || !self.dims[inner].is_scanned());
+                        let kind = self.sizes(Schedule { is_peeled, staging, is_blocked, ..outline }, inner);
                         let overlap =
                             overlap.filter(|_| staging.stores && outline.tiles[inner].cover == Cover::Grid);
                         kinds.extend(
@@ -83,6 +88,9 @@ impl Problem {
                     &[Cover::Whole, Cover::Loop, Cover::Grid]
                 }
                 _ if dim.is_scanned() && dim.can_spread => &[Cover::Loop, Cover::Grid],
+                _ if Some(number) == longest_split && self.can_stop_along(number) => {
+                    &[Cover::Resident(SKEWED_BLOCKS), Cover::Resident(RESIDENT_BLOCKS)]
+                }
                 _ if Some(number) == longest_split => &[Cover::Resident(RESIDENT_BLOCKS), Cover::Grid],
                 _ if dim.can_spread
                     && (number == 0 || dim.is_split)
@@ -253,8 +261,10 @@ impl Problem {
                 && !schedule.is_peeled;
             if schedule.tiles[dim].cover != Cover::Whole && !is_shifting && !gives_way {
                 let useful = vectors(&schedule, dim).div_ceil(schedule.tiles[dim].lanes);
+                let repeat = (THREAD_ELEMENTS / elements).clamp(1, useful.min(THREAD_ELEMENTS / 4));
+                // An odd count of vectors sends neighbouring lanes to different banks.
                 schedule.tiles[dim].repeat =
-                    (THREAD_ELEMENTS / elements).clamp(1, useful.min(THREAD_ELEMENTS / 4));
+                    repeat | u32::from(schedule.is_blocked && dim == inner && self.dims[dim].is_scanned());
             }
         }
         schedule

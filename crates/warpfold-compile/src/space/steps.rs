@@ -72,7 +72,10 @@ impl Problem {
         }
         if tile.cover != Cover::Whole {
             let is_useful = |&repeat: &u32| i64::from((repeat - 1) * tile.round()) < it.most;
+            let odd =
+                rungs(tile.repeat).filter(|_| from.is_blocked && it.is_scanned()).map(|repeat| repeat | 1);
             rungs(tile.repeat)
+                .chain(odd)
                 .filter(is_useful)
                 .for_each(|repeat| add(&|to| Some(to.tiles[dim].repeat = repeat)));
         }
@@ -231,6 +234,7 @@ impl Problem {
             .for_each(|prefetch| add(&|to| Some(to.prefetch = prefetch)));
         add(&|to| self.accesses.iter().any(|it| !it.is_large && !it.is_store()).then(|| to.is_early ^= true));
         add(&|to| is_looped.then(|| to.has_tail ^= true));
+        add(&|to| self.scans().next().map(|_| to.is_blocked ^= true));
         add(&|to| (!self.analysis.region.warm.is_empty()).then(|| to.is_backwards ^= true));
         // The counts of blocks that leave each thread about so many registers.
         let threads = self.spans(from).into_iter().max().unwrap_or(1).max(WARP);

@@ -99,6 +99,7 @@ impl fmt::Display for Schedule {
             (self.prefetch != Prefetch::None).then(|| format!("prefetch={}", name(self.prefetch))),
             flag(self.is_early, "early"),
             flag(self.has_tail, "tail"),
+            flag(self.is_blocked, "blocked"),
             number("blocks", self.resident),
             self.first.map(|dim| format!("first={}", self.tiles[usize::from(dim)].label)),
             flag(self.is_backwards, "backwards"),
@@ -140,6 +141,7 @@ impl Schedule {
             }
             ("early", "") => self.is_early = true,
             ("tail", "") => self.has_tail = true,
+            ("blocked", "") => self.is_blocked = true,
             ("blocks", count) => self.resident = count.parse().ok()?,
             ("first", label) => self.first = Some(position(Label::parse(label)?)? as u8),
             ("backwards", "") => self.is_backwards = true,

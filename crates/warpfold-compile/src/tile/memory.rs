@@ -21,7 +21,7 @@ pub(super) fn allocate(program: &mut Program) {
                 )
             }
             Op::Scan(scan) => {
-                let ladder = Ladder::of(problem, mapping, scan.fold);
+                let ladder = Ladder::of(mapping, scan.fold);
                 scan.at = posted;
                 posted += if ladder.is_chained { ladder.team.words(words(&scan.job)) } else { 0 };
                 (&mut scan.room, ladder.bytes(words(&scan.job)), false)

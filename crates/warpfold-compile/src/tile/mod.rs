@@ -250,7 +250,7 @@ impl<'a> Program<'a> {
     pub fn chained_words(&self) -> i64 {
         let meetings = self.mapping.nest.meetings.iter().filter(|it| it.is_scan);
         let words = |it: &Meeting| {
-            Some(Ladder::of(self.problem, self.mapping, it.fold))
+            Some(Ladder::of(self.mapping, it.fold))
                 .filter(|ladder| ladder.is_chained)
                 .map_or(0, |ladder| ladder.team.words(it.words))
         };
