@@ -46,7 +46,7 @@ struct Arguments {
     /// Also tunes each workload's large cases for a second, on the GPU
     #[arg(long)]
     tune: bool,
-    /// Runs nothing, and says how an H100 would run each workload's large cases
+    /// Runs nothing, and says how an H100 would run each workload's cases
     #[arg(long, conflicts_with_all = ["gpu", "tune"])]
     explain: bool,
     /// Prints their PTX too

@@ -1,7 +1,8 @@
 //! Axes that are split at offsets or cut at lengths, and compaction.
 
 use warpfold::{
-    ArgumentError, Axis, BF16, BOOL, Builder, Error, F32, I32, I64, Program, Scenario, Tensor, U32, Val, ops,
+    ArgumentError, Axis, BF16, BOOL, Builder, Error, F32, I32, I64, Program, Scenario, Tensor, U8, U32, Val,
+    ops,
 };
 
 use crate::harness::{Case, Data, check, check_all, device};
@@ -316,4 +317,35 @@ fn what_cannot_be_ragged_is_a_mistake() {
         let kept = k.inout("kept", F32, [tokens]);
         _ = kept.compact(kept.read(), x.gt(0), tokens, tokens);
     });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_captured_call_follows_new_offsets_and_lengths() {
+    let program = segmented(&[1; 3], 0, 1, |k, [tokens, segments, members, _]| {
+        let x = k.input("x", I32, [tokens]);
+        k.output("sums", I64, [segments], x.sum(members));
+        k.output("first", I64, [], x.sum(tokens.up_to(members.length().max(segments))));
+    })
+    .program;
+    let (device, count) = (device(), 100_000);
+    let (kernel, stream) = (device.compile(&program).unwrap(), device.stream().unwrap());
+    let x = Tensor::from_slice(&device, &[count], &vec![2; count]).unwrap();
+    let [offsets, sums, first] =
+        [(I32, &[4][..]), (I64, &[3]), (I64, &[])].map(|it| Tensor::zeros(&device, it.0, it.1).unwrap());
+    let call =
+        kernel.call().input("x", &x).input("offsets", &offsets).output("sums", &sums).output("first", &first);
+    let scratch = Tensor::zeros(&device, U8, &[call.scratch_bytes().unwrap()]).unwrap();
+    let call = call.scratch(&scratch).stream(&stream);
+    let graph = stream.capture(|| call.run().map(drop)).unwrap();
+    for (ends, wanted) in
+        [([0, 10, 10, 100_000], [20, 0, 199_980]), ([5, 70_005, 70_006, 70_006], [140_000, 2, 0])]
+    {
+        offsets.write(&ends).unwrap();
+        device.synchronize().unwrap();
+        graph.replay(&stream).unwrap();
+        stream.synchronize().unwrap();
+        assert_eq!(sums.to_vec::<i64>().unwrap(), wanted);
+        assert_eq!(first.to_vec::<i64>().unwrap()[0], wanted.into_iter().max().unwrap());
+    }
 }

@@ -3,6 +3,7 @@
 use warpfold::{BF16, F32, I64, ops};
 
 use crate::harness::{Case, Layout, check_all};
+use crate::ragged::{paged_attention, segmented};
 
 #[test]
 fn every_kind_of_schedule() {
@@ -33,4 +34,23 @@ fn every_kind_of_schedule() {
             .sample(6),
     ];
     check_all(cases.map(|case| Case { bare: true, ..case }));
+}
+
+#[test]
+fn scans_and_ragged_axes() {
+    let scan = Case::dynamic([2, 2100], |k, [rows, n]| {
+        let x = k.input("x", F32, [rows, n]);
+        k.output("y", F32, [rows, n], x.cumsum(n));
+        k.output("count", I64, [rows], k.inout("kept", F32, [rows, n]).compact(x, x.gt(0), n, n));
+    });
+    let pooling = segmented(&[0, 3, 300, 1], 2, 8, |k, [tokens, segments, members, columns]| {
+        let x = k.input("x", F32, [tokens, columns]);
+        k.output("mean", F32, [segments, columns], x.sum(members));
+        k.output("y", F32, [tokens, columns], ops::softmax(x, members).cumsum(members.reversed()));
+    });
+    let scan =
+        scan.under("a1=64x1x3:grid a0=1x1x1:grid stage=both blocked").under("a1=64x2x2:loop a0=1x1x1:grid");
+    check_all(
+        [scan, pooling, paged_attention(&[5, 0, 70], 20)].map(|case| Case { bare: true, ..case.sample(2) }),
+    );
 }

@@ -1,8 +1,8 @@
 //! Scans: each order, each rung of the ladder, and what they fuse with.
 
-use warpfold::{Along, Axis, BF16, BOOL, F32, F64, I32, I64, Monoid, U32, Val, ops};
+use warpfold::{Along, Axis, BF16, BOOL, F32, F64, I32, I64, Monoid, Program, Tensor, U8, U32, Val, ops};
 
-use crate::harness::{Case, Data, Layout, check, check_all};
+use crate::harness::{Case, Data, Layout, check, check_all, device};
 
 pub const ORDERS: [fn(Axis) -> Along; 4] =
     [Along::from, Axis::reversed, Axis::exclusive, |axis| axis.reversed().exclusive()];
@@ -184,4 +184,35 @@ fn a_scan_may_be_written_in_place() {
         let x = k.inout("x", F32, [rows, n]);
         x.write(k.input("keep", BOOL, [n]).select(x.read(), 0.0).cumsum(n.reversed()));
     }));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn long_rows_keep_their_digits_and_their_bits() {
+    let device = device();
+    let sums = |dtype, stored| {
+        let program = Program::build("sums", |k| {
+            let n = k.axis("n");
+            k.output("y", stored, [n], k.input("x", dtype, [n]).cumsum(n));
+        });
+        device.compile(&program.unwrap()).unwrap()
+    };
+    let last = |y: &Tensor| y.slice(0, y.numel() - 1..).unwrap().to_f64().unwrap()[0];
+    let (of_floats, ones) =
+        (sums(F32, F32), Tensor::from_slice(&device, &[1 << 25], &vec![1f32; 1 << 25]).unwrap());
+    let total = last(&of_floats.call().input("x", &ones).run().unwrap()["y"]);
+    assert!((total / 33554432.0 - 1.0).abs() <= 1e-6, "{total}");
+
+    let noise = Vec::from_iter((0..1 << 24).map(|at| (at as f32).sin()));
+    let noise = Tensor::from_slice(&device, &[noise.len()], &noise).unwrap();
+    let run = || of_floats.call().input("x", &noise).run().unwrap()["y"].to_bytes().unwrap();
+    let first = run();
+    assert!((0..8).all(|_| run() == first));
+
+    let count = (1 << 32) + 77;
+    let threes = Tensor::from_slice(&device, &[1], &[3u8]).unwrap().expand(&[count]).unwrap();
+    let y = sums(U8, U32).call().input("x", &threes).run().unwrap()["y"].clone();
+    for at in [0, 1 << 31, (1 << 32) - 1, 1 << 32, count - 1] {
+        assert_eq!(last(&y.slice(0, ..at + 1).unwrap()), f64::from((3 * (at + 1)) as u32));
+    }
 }

@@ -33,7 +33,7 @@ pub struct Workload {
 
 impl Workload {
     pub fn explain(&self, with_ptx: bool) -> Result<()> {
-        self.for_each_case(&[Size::Large], |case| {
+        self.for_each_case(&[Size::Real, Size::Large], |case| {
             let scenario = case.scenario();
             println!("{}: {}", case.label, case.program.explain(&scenario)?);
             if with_ptx {

@@ -1,4 +1,4 @@
-//! Fifteen kernels that people write by hand for inference, training and science.
+//! Kernels that people write by hand for inference, training and science.
 //!
 //! Each file has the program first. Then come its shapes, and the plain loops that its results are held to.
 
@@ -13,11 +13,15 @@ mod log_probability;
 mod norm_backward;
 mod norm_quantize;
 mod norm_rotary;
+mod paged_attention;
 mod pairwise;
 mod plain;
+mod ragged_pooling;
+mod returns;
 mod router;
 mod sampling;
 mod sandwich_norm;
+mod selective_scan;
 
 use crate::harness::Workload;
 
@@ -50,4 +54,8 @@ pub const WORKLOADS: &[Workload] = workloads! {
     norm_backward: 2..=2,
     clip_gradients: 2..=3,
     pairwise: 1..=1,
+    selective_scan: 1..=2,
+    returns: 1..=2,
+    ragged_pooling: 1..=8,
+    paged_attention: 1..=2,
 };

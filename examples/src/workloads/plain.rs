@@ -28,3 +28,8 @@ pub fn log_sum_exp(values: &[f64]) -> f64 {
 pub fn scattered(count: usize, bound: usize) -> Vec<f64> {
     (0..count).map(|i| (bound - 1 - i * 7919 % bound) as f64).collect()
 }
+
+/// Lengths from `longest` down, most of them far shorter.
+pub fn skewed(count: usize, longest: usize) -> Vec<usize> {
+    (0..count).map(|row| longest.div_ceil(1 + row * 37 % 64)).collect()
+}

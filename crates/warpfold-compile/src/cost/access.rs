@@ -89,9 +89,19 @@ impl Counter<'_> {
         let passes = mapping
             .window_of(number)
             .map_or(lines, |window| self.bank_passes(&mapping.windows[window], bytes));
+        // Even where all lanes load the same, each takes its words from L1 a pass at a time, or two at a time from a window.
         let picking = operand.checked.iter().find(|index| index.is_sparse && access.is_store());
         let Some(dims) = picking.map(|index| problem.dims_of(index.axes)) else {
-            return (pipes + Pipes { memory: passes.max(bytes as f32 / 8.0) * pieces, ..Pipes::NONE }, touch);
+            return (
+                pipes
+                    + Pipes {
+                        memory: passes
+                            .max(bytes as f32 / if mapping.window_of(number).is_some() { 8.0 } else { 4.0 })
+                            * pieces,
+                        ..Pipes::NONE
+                    },
+                touch,
+            );
         };
         // A warp takes the branch if any of its lanes does.
         let share = self.model.operands[0].shares[number] as f32;

@@ -25,6 +25,9 @@ const BLENDING: f64 = 2.0;
 /// The chance that the registers are too many for as many blocks as were counted on.
 const CROWDING_CHANCE: f64 = 0.35;
 
+/// However far rows are padded, the longest is taken to be no more than this many times the mean.
+const MOST_SKEW: f64 = 8.0;
+
 /// What one launch asks of a GPU, at one call.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Demand {
@@ -58,6 +61,8 @@ pub struct Demand {
     pub(super) handed: f64,
     pub(super) is_prefetched: bool,
     pub(super) takes_turns: bool,
+    /// Whether its next trip is copied in while it works on this one.
+    pub(super) is_pipelined: bool,
     /// If its blocks stop early, the share of the trips that they make on average. Some may make them all.
     pub(super) live: Option<f64>,
 
@@ -138,9 +143,11 @@ impl Demand {
             + self.shuffles * rates[ShuffleCycles]
             + self.cluster_waits * doublings * rates[ClusterCycles];
         let cold = self.far_waits / (self.far_waits + self.near_waits).max(f64::MIN_POSITIVE);
-        let alone = waits / clock
-            + (self.fetched_issue() * rates[DependentCycles] / clock).max(work.0)
-            + (rates[TransferShare] + cold * rates[ColdShare]) * transfer;
+        let working = (self.fetched_issue() * rates[DependentCycles] / clock).max(work.0);
+        let fetching = (rates[TransferShare] + cold * rates[ColdShare]) * transfer;
+        let in_flight = fetching + self.far_waits * rates[DramCycles] / clock;
+        let hidden = if self.is_pipelined { working.min(in_flight) } else { 0.0 };
+        let alone = waits / clock + working + fetching - hidden;
         let (alone, queueing) = (
             alone * (1.0 + doublings * rates[ClusterSkew]),
             work.0 * rates[WorkQueue] + transfer * rates[TransferQueue],
@@ -164,8 +171,8 @@ impl Demand {
                 / (1.0 + BLENDING * full.sqrt() / (1.0 + self.trips.ln()));
         }
         if let Some(live) = self.live {
-            // A block with a whole row starts half way through, on average.
-            microseconds += (alone / live - microseconds / 2.0).max(alone);
+            // The longest block starts half way through, on average.
+            microseconds += (alone * live.recip().min(MOST_SKEW) - microseconds / 2.0).max(alone);
         }
         microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled;
         let hidden =

@@ -34,10 +34,10 @@ impl Counter<'_> {
             let reads = (ladder.radix() / team.in_warp()) as f32;
             let level =
                 (combine + choice * 3.0 + passing * 2.0) * (reads + 1.0) + across_lanes + combine * 2.0;
-            // Only one party looks back.
+            // Only one party looks back, and it polls about twice.
             trip.levels.push((
                 ladder.radix(),
-                (level * team.results as f32 + Pipes::INDEX * 30.0) * parties.recip(),
+                (level * team.results as f32 + Pipes::INDEX * 30.0) * (2.0 / parties),
             ));
         }
     }

@@ -15,7 +15,7 @@ use crate::space::{
 };
 
 /// The trips to DRAM that a level of a chain waits for others to make.
-const LAGGING: f64 = 0.7;
+const LAGGING: f64 = 1.5;
 
 /// The trips to L2 for which memory idles at each level, once many more tiles than a crowd wait together.
 const STALLS: f64 = 4.0;
@@ -52,6 +52,8 @@ pub(super) struct Thread {
     pub stopping: Dims,
     /// The rows of a warp that have lengths of their own. It runs for as long as the longest needs.
     rows: f64,
+    /// Whether a prefetch covers all the large loads.
+    can_prefetch: bool,
 }
 
 pub(super) struct Counter<'a> {
@@ -98,6 +100,7 @@ impl Thread {
             sites: SmallVec::new(),
             registers: Registers::default(),
             stopping: mapping.stopping(problem),
+            can_prefetch: problem.accesses.iter().all(|it| it.is_boxed || !it.is_large || it.is_store()),
             rows: of_lengths.iter().map(|dim| f64::from(in_warp[dim])).product::<f64>()
                 * f64::from(mapping.elements(of_lengths)),
         };
@@ -142,6 +145,7 @@ impl Thread {
             demand.code += f64::from(trip.pipes.issue) * copies;
             // The first trips of a loop have nothing before them to hide their wait behind.
             let hidden = match () {
+                _ if !self.can_prefetch => 0.0,
                 _ if is_ahead(trip) && schedule.resident_dim().is_some() => 1.0 - 1.0 / own,
                 _ if is_ahead(trip) => (1.0 - demand.resident * demand.sms / demand.blocks).max(0.0),
                 _ if schedule.prefetch == Prefetch::Own && schedule.resident_dim().is_none() => {

@@ -29,7 +29,8 @@ impl Problem {
         };
         let step = indexing.facts.simplify(&(with(1) - with(0))).as_constant().filter(|&step| step > 0)?;
         let is_below = indexing.facts.prove_le(&(indexing.flatten(&it.axes) * step), position).is_proved();
-        (is_below && indexing.facts.interval(position).within(0, i64::MAX))
+        // One that is only a low digit of the position would hardly ever stop.
+        (is_below && indexing.facts.interval(position).within(0, it.most.saturating_mul(step)))
             .then_some(Cutoff { length: limit.length, step })
     }
 }

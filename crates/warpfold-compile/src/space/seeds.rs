@@ -4,7 +4,7 @@ use warpfold_ir::kernel::WARP;
 
 use super::access::power_in;
 use super::legality::MAX_VECTOR;
-use super::{Count, Cover, Dims, Geometry, Problem, Schedule, Staging, Tile};
+use super::{Count, Cover, Dims, Fold, Geometry, Problem, Schedule, Staging, Tile};
 
 /// A dim this short is best left whole to each thread.
 const SMALL_DIM: i64 = 8;
@@ -14,6 +14,7 @@ const THREADS: u32 = 128;
 const RESIDENT_BLOCKS: u32 = 4;
 /// Rows that stop early are cut finely, so that no long one holds a few blocks up.
 const SKEWED_BLOCKS: u32 = 64;
+const PAIRED_RESULTS: u32 = 4;
 const RELAY_TRIPS: u32 = 2;
 const OVERLAPS_IN_TILE: u32 = 4;
 /// The choices of cover multiply with each dim, so a list of them must stop somewhere.
@@ -48,12 +49,22 @@ impl Problem {
                                 kind.iter().map(|&it| overlapping(it, inner, overlap)).collect()
                             }),
                         );
+                        kinds.extend(
+                            self.pairs().map(|fold| kind.iter().map(|&it| in_registers(it, fold)).collect()),
+                        );
                         kinds.push(kind);
                     }
                 }
             }
         }
         kinds
+    }
+
+    /// The main reduction, if its loads each lack a kept dim, so that a thread with more results loads less for each.
+    fn pairs(&self) -> Option<Fold> {
+        let (_, fold) = self.main_fold()?;
+        let mut loads = self.accesses.iter().filter(|it| !it.is_store() && it.dims.intersects(fold.folded));
+        (loads.clone().count() > 1 && loads.all(|it| !it.dims.includes(fold.kept))).then_some(fold)
     }
 
     /// The dims that neighbouring lanes could step along.
@@ -99,6 +110,7 @@ impl Problem {
                 {
                     &[Cover::Whole, Cover::Grid]
                 }
+                _ if dim.can_spread && dim.most <= SMALL_DIM && self.pairs().is_some() => &[Cover::Whole],
                 _ if dim.can_spread => &[Cover::Grid],
                 _ if dim.most <= SMALL_DIM && self.setting().options.force.is_none() || !dim.can_loop => {
                     &[Cover::Whole]
@@ -280,6 +292,18 @@ impl Problem {
         }
         schedule
     }
+}
+
+/// With several results to a thread along each kept dim, and one vector of each at a time.
+fn in_registers(mut schedule: Schedule, fold: Fold) -> Schedule {
+    for (dim, tile) in schedule.tiles.iter_mut().enumerate().filter(|it| it.1.cover != Cover::Whole) {
+        tile.repeat = if fold.kept.contains(dim) && tile.cover == Cover::Grid {
+            (PAIRED_RESULTS / tile.vector).max(1)
+        } else {
+            1
+        };
+    }
+    schedule
 }
 
 fn overlapping(mut schedule: Schedule, dim: usize, overlap: u32) -> Schedule {
