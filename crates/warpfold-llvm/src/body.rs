@@ -97,7 +97,6 @@ impl<'a, 'ctx> Body<'a, 'ctx> {
             }
             Inst::AwaitPrevious => plain("griddepcontrol.wait;")?,
             Inst::AdmitNext => plain("griddepcontrol.launch_dependents;")?,
-            Inst::Pause(nanoseconds) => plain(&format!("nanosleep.u32 {nanoseconds};"))?,
             Inst::Nested(nested) => self.nested(nested)?,
         }
         Ok(())

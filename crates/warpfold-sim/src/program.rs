@@ -288,7 +288,7 @@ impl Flattener<'_> {
                 Step::Receive { mailbox: self.home(mailbox), parity: self.home(parity), next: *next }
             }
             Inst::AwaitPrevious => Step::AwaitPrevious,
-            Inst::AdmitNext | Inst::Pause(_) => return,
+            Inst::AdmitNext => return,
             Inst::Nested(nested) => return self.nested(position, nested),
         };
         self.emit(position, step);

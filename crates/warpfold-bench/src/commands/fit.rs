@@ -132,15 +132,7 @@ impl Swept {
                 *time,
             ))
         };
-        let all: Vec<Result<_>> = self.plans.iter().map(demands).collect();
-        let bad: Vec<String> = all
-            .iter()
-            .zip(&self.plans)
-            .filter(|it| it.0.is_err())
-            .map(|it| format!("BAD\t{}\t{}\t{}\n", self.case.key().join("\t"), self.declared, it.1.0))
-            .collect();
-        eprint!("{}", bad.concat());
-        Ok(all.into_iter().flatten().collect())
+        self.plans.iter().map(demands).collect()
     }
 }
 

@@ -40,8 +40,7 @@ impl Drawn {
         loop {
             let recipe = Recipe(rng.random());
             let bytes = |filler: usize| {
-                let written =
-                    Sheet::write(Drawn::NAME, false, Declared::Static, |k| _ = recipe.write(k, filler));
+                let written = Sheet::write(Drawn::NAME, false, Declared::Static, |k| recipe.write(k, filler));
                 written.expect("a recipe is a program").1.iter().flatten().map(Argument::bytes).sum::<usize>()
                     as f64
             };

@@ -120,7 +120,7 @@ impl Writer<'_> {
     /// A value along all the axes, though perhaps no operand has them all.
     fn base(&mut self) -> Value {
         let all = self.axes.clone();
-        let lacking = self.rng.random_bool(0.2).then(|| self.some_of(&all, 1)).unwrap_or_default();
+        let lacking = if self.rng.random_bool(0.2) { self.some_of(&all, 1) } else { Default::default() };
         let mut value = self.operand(without(&all, &lacking));
         for turn in 0..self.rng.random_range(lacking.len()..=3) {
             let mut own = match self.rng.random_bool(0.25) && lacking.is_empty() {

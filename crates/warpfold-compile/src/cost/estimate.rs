@@ -146,7 +146,7 @@ impl Demand {
         let working = (self.fetched_issue() * rates[DependentCycles] / clock).max(work.0);
         let fetching = (rates[TransferShare] + cold * rates[ColdShare]) * transfer;
         let in_flight = fetching + self.far_waits * rates[DramCycles] / clock;
-        let hidden = if self.is_pipelined { working.min(in_flight) } else { 0.0 };
+        let hidden = if self.is_pipelined { working.min(in_flight) * (1.0 - 1.0 / self.trips) } else { 0.0 };
         let alone = waits / clock + working + fetching - hidden;
         let (alone, queueing) = (
             alone * (1.0 + doublings * rates[ClusterSkew]),

@@ -108,10 +108,6 @@ impl Lowering<'_> {
                 let is_missed = this.code.both(mask, is_unmarked).expect("it is a test");
                 is_early = this.code.apply(Op::Or, &[is_early, is_missed]);
             }
-            let pause: u32 = std::env::var("WF_PAUSE").map_or(0, |it| it.parse().unwrap());
-            if pause > 0 {
-                this.only_where(Some(is_early), |this| this.code.push(Inst::Pause(pause)));
-            }
             (found.into_iter().map(|marked| this.code.cast(marked, Type::U32)).collect(), is_early)
         });
         let total = |(words, (_, mask)): (&[Value], &(Size, Mask))| {

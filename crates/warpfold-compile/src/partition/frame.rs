@@ -160,11 +160,9 @@ impl Frames {
         for frame in frames {
             let split = Frame { is_split: true, ..frame };
             all.extend([(frame, Reach::Nested), (frame, Reach::Crossing)]);
-            if can_split
-                && !frame.folded.is_empty()
-                && !frame.is_scan
-                && !(frame == own && work.finishes(lead))
-            {
+            let is_unsplittable =
+                frame.folded.is_empty() || frame.is_scan || (frame == own && work.finishes(lead));
+            if can_split && !is_unsplittable {
                 all.extend([(split, Reach::Nested), (split, Reach::Crossing)]);
                 all.push((split, Reach::Wide));
                 let across = Frame::across_runs(graph, setting, lead).filter(|_| frame == own);

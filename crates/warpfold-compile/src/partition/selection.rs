@@ -83,7 +83,11 @@ impl Selection {
             {
                 partial.push((reduction, inner.folded - frame.folded - pinned));
             } else if inner == frame {
-                depths.insert(id, depth);
+                // Two scans may need orders that no one loop gives, so the plainest launch has only its lead.
+                let is_apart = reach == Reach::None
+                    && frame.is_scan
+                    && !matches!(lead, Lead::Reduction(lead) if lead == reduction);
+                depths.extend((!is_apart).then_some((id, depth)));
             } else if can_nest(frame, inner, reach) {
                 let depth = depth.max(nesting(graph, &depths, reduction));
                 depths.extend((depth <= MAX_DEPTH).then_some((id, depth)));
@@ -117,7 +121,7 @@ impl Selection {
             let needed = reductions_among(graph, &graph.reachable([store.value]));
             let own = graph.numel((axes - frame.axes()).iter()).as_constant();
             let suits = if axes == frame.axes() {
-                reach != Reach::None || frame.is_scan
+                reach != Reach::None
             } else {
                 let is_small = axes == frame.kept
                     || (reach != Reach::None && own.is_some_and(|own| own <= MAX_OWN_ELEMENTS));

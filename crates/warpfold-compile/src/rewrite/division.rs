@@ -38,9 +38,17 @@ pub(crate) fn use_fast_division(graph: &mut Graph) {
     let roundings = graph.live_nodes().into_iter().filter(rounds).chain(stored);
     let feeds_rounding: FxHashSet<NodeId> = graph.reachable(roundings).into_iter().collect();
 
+    // A row's count is no element, though it may be loaded.
+    let ends: FxHashSet<NodeId> = graph
+        .live_nodes()
+        .into_iter()
+        .filter_map(|id| graph.span_of(id))
+        .flat_map(|span| [span.start, span.end])
+        .collect();
     let mut per_element: FxHashSet<NodeId> = FxHashSet::default();
     graph.rewrite_stores(|graph, old, id| {
         let is_per_element = match graph.node(old) {
+            _ if ends.contains(&old) => false,
             Node::Load { .. } | Node::Index(_) => !graph.axes_of(old).is_empty(),
             Node::Named(at) if at.op == NamedOp::At => {
                 !graph.axes_of(old).is_empty() && per_element.contains(&at.body())

@@ -86,7 +86,9 @@ pub(super) fn groupings(
         dims.sort_by_key(|dim| axes.iter().position(|axis| dim.contains(axis)));
         // A block has at least a warp, whose lanes some dim must take up.
         let has_room = |dim: &Vec<AxisId>| {
-            !region.pinned.contains(dim[0]) || !(options.batch_invariant || region.serial.contains(dim[0]))
+            let is_folded = region.pinned.contains(dim[0])
+                || reductions().any(|id| graph.reduction(id).axes.contains(&dim[0]));
+            !(is_folded && (options.batch_invariant || region.serial.contains(dim[0])))
         };
         if !dims.iter().any(has_room) {
             dims.push(Vec::new());

@@ -29,7 +29,7 @@ impl Ladder {
     }
 
     pub fn radix(&self) -> u32 {
-        self.team.in_warp().max(LEAST_RADIX) * std::env::var("WF_RADIX").map_or(1, |it| it.parse().unwrap())
+        self.team.in_warp().max(LEAST_RADIX)
     }
 
     /// The shared memory for states of so many words: each party's total of each run, and what came before the tile.

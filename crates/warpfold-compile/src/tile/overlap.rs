@@ -82,7 +82,5 @@ fn first_loads(body: &[Op]) -> usize {
 fn clusters_ahead(program: &Program) -> u32 {
     let (problem, schedule) = (program.problem, &program.mapping.schedule);
     let geometry = Geometry::of(problem, schedule, |dim| problem.dims[dim].samples[0]);
-    (AHEAD_BYTES * std::env::var("WF_AHEAD").map_or(1.0, |it| it.parse().unwrap())
-        / (geometry.loaded_bytes(problem) * f64::from(program.mapping.cluster)))
-    .ceil() as u32
+    (AHEAD_BYTES / (geometry.loaded_bytes(problem) * f64::from(program.mapping.cluster))).ceil() as u32
 }

@@ -187,8 +187,6 @@ pub enum Inst {
     AwaitPrevious,
     /// Lets the stream's next launch start early (`griddepcontrol.launch_dependents`), on the same targets.
     AdmitNext,
-    /// Idles for about so many nanoseconds, so that a thread which polls leaves memory to the others.
-    Pause(u32),
     /// A loop or a branch.
     Nested(Nested),
 }
