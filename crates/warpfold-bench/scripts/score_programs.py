@@ -36,10 +36,14 @@ def main() -> int:
             is_short |= share < FLOOR
         short += is_short
         leads.append(float(row["inductor"]) / us)
-        print(f"{key[0]:24} {us:9.2f} us  best peer {best:8.2f}  {share:4.0%} of the limit{'  SHORT' * is_short}")
+        print(
+            f"{key[0]:24} {us:9.2f} us  best peer {best:8.2f}  {share:4.0%} of the limit{'  SHORT' * is_short}"
+        )
 
     mean, lead = geometric_mean(shares), geometric_mean(leads)
-    print(f"{len(cases)} {args.column} programs: {mean:.0%} of the limit, {lead:.2f}x inductor, {short} short")
+    print(
+        f"{len(cases)} {args.column} programs: {mean:.0%} of the limit, {lead:.2f}x inductor, {short} short"
+    )
     return 0 if mean >= MEAN[args.column] and not short else 1
 
 

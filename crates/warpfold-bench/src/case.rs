@@ -102,9 +102,9 @@ impl Case {
                     found: shape.to_string(),
                 });
             }
-            check_numel(&shape)?;
             let (_, [inputs, outputs]) =
                 Sheet::write(sized.name, false, Declared::Static, |k| (sized.define)(k, &shape))?;
+            inputs.iter().chain(&outputs).try_for_each(|it| check_numel(&Shape(it.shape.clone())))?;
             return Ok(Case { source: Source::Sized(sized, shape), inputs, outputs });
         }
         let Some(&(name, define)) = programs::ALL.iter().find(|it| it.0.eq_ignore_ascii_case(op)) else {

@@ -61,7 +61,7 @@ pub struct Demand {
     pub(super) handed: f64,
     pub(super) is_prefetched: bool,
     pub(super) takes_turns: bool,
-    /// Whether its next trip is copied in while it works on this one.
+    /// Whether its next trip is copied in while it works on this one, with no cluster to wait for.
     pub(super) is_pipelined: bool,
     /// If its blocks stop early, the share of the trips that they make on average. Some may make them all.
     pub(super) live: Option<f64>,

@@ -90,7 +90,7 @@ impl Model {
                 fewest: resident(thread.registers.most),
                 shared_share: shared_bytes as f64 / f64::from(target.max_shared_bytes),
                 takes_turns: mapping.schedule.resident_dim().is_some(),
-                is_pipelined: mapping.windows.iter().any(|window| window.buffers > 1),
+                is_pipelined: mapping.cluster == 1 && mapping.windows.iter().any(|window| window.buffers > 1),
                 live: (!thread.stopping.is_empty()).then_some(operands.live),
                 ..Demand::default()
             };

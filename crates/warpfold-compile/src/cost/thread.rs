@@ -77,7 +77,10 @@ impl Thread {
             } else {
                 it.is_multiple_of(covered)
             };
-            !(is_exact || (schedule.has_tail && tile.is_looped()))
+            // Only an innermost loop has a tail, and a dim shorter than a tile is nothing else.
+            let is_innermost = mapping.nest.loops.iter().all(|(_, around)| !around.contains(dim));
+            let is_long = it.samples[0] >= covered.into();
+            !(is_exact || (schedule.has_tail && tile.is_looped() && is_innermost && is_long))
                 || problem.peeled_dim(schedule) == Some(dim)
         };
         let mut in_warp = [1; MAX_DIMS];

@@ -156,16 +156,19 @@ impl Variants {
         let aimed = |numel: &Size| Aim::at(facts, numel, aim(facts, key, numel, place));
         if !self.batch_invariant {
             let aims = |domain: &Domain| {
-                // A run that is known to be long may take the whole row, as the innermost axis does by default.
-                let run =
-                    self.sorting(graph, key, domain).run.filter(|run| facts.interval(run).max.is_some());
+                // A run that is known to be long may take the whole row, as the innermost axis does by default, or be as short as it can.
+                let is_least = matches!(place, Place::Low);
+                let run = self
+                    .sorting(graph, key, domain)
+                    .run
+                    .filter(|run| is_least || facts.interval(run).max.is_some());
                 let [mut reduced, kept] = [&domain.reduced, &domain.kept].map(aimed);
                 let is_open = !key.buckets.is_empty()
                     && facts.interval(&reduced.numel).max.is_none_or(|max| max >= NARROW_NUMEL.into());
                 if matches!(place, Place::Far) && is_open {
                     reduced.size = reduced.size.max(FAR_NUMEL / kept.size.max(1));
                 }
-                run.map(aimed).into_iter().chain([reduced, kept])
+                run.map(|run| Aim { is_open: false, ..aimed(run) }).into_iter().chain([reduced, kept])
             };
             let factors =
                 self.factors(key).iter().map(|it| &it.length).filter(|it| facts.interval(it).max.is_some());
