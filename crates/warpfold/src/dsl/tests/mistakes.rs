@@ -120,8 +120,8 @@ fn lengths_and_splits() {
     check(
         |s| s.columns.exactly(s.k.scalar("used", I64)), // here
         "the length of `columns` cannot be `used` (i64)",
-        "a length is made of integers and other axes' lengths; to end a row where a tensor says, compare \
-         `index()` with that and `select`",
+        "a length is made of integers and other axes' lengths; to end a row where a tensor says, use \
+         `up_to` or `split_at`",
     );
     check(
         |s| s.columns.exactly(100).split_by(s.k.axis("block").exactly(32)), // here
