@@ -96,4 +96,9 @@ impl Target {
     pub fn has_launch_overlap(&self) -> bool {
         self.arch >= 90
     }
+
+    /// Whether its assembler may spill to fit one more block on an SM, unless it is told how many must fit.
+    pub fn spills_for_occupancy(&self) -> bool {
+        self.arch >= 100
+    }
 }

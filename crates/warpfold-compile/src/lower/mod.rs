@@ -76,6 +76,13 @@ pub(crate) fn launches(program: &Program, step: usize, scratch: &mut Vec<Size>) 
     clearing.into_iter().chain([launch(program, step, board)]).collect()
 }
 
+fn resident_blocks(program: &Program) -> Option<u32> {
+    let schedule = &program.mapping.schedule;
+    // Staged loads are in flight without threads to wait for them, so a further block is not worth a spill.
+    let keeps_registers = schedule.staging.loads && program.problem.setting().target.spills_for_occupancy();
+    Some(u32::from(schedule.resident).max(keeps_registers.into())).filter(|&blocks| blocks > 0)
+}
+
 fn launch(program: &Program, step: usize, board: Option<Board>) -> Launch {
     let (problem, mapping) = (program.problem, program.mapping);
     let mut lowering = Lowering {
@@ -101,7 +108,7 @@ fn launch(program: &Program, step: usize, board: Option<Board>) -> Launch {
         types: code.types,
         threads: mapping.threads,
         cluster: mapping.cluster,
-        resident_blocks: Some(mapping.schedule.resident.into()).filter(|&blocks| blocks > 0),
+        resident_blocks: resident_blocks(program),
         precise: problem.setting().options.precise,
     };
     let dispatch = Dispatch {
