@@ -128,7 +128,7 @@ impl MonoidCost {
     }
 }
 
-fn words_of(graph: &Graph, id: NodeId) -> f32 {
+pub(super) fn words_of(graph: &Graph, id: NodeId) -> f32 {
     if graph.type_of(id) == Type::F64 { 2.0 } else { 1.0 }
 }
 

@@ -57,7 +57,7 @@ impl Pipes {
     /// `ty` is that of the last operand.
     pub fn of_op(op: Op, ty: Type, precise: bool) -> Pipes {
         use Function::*;
-        let words = ty.bits().div_ceil(32) as f32;
+        let words = ty.words() as f32;
         let function = |plain: f32, logic: f32, special: f32| {
             Pipes::PLAIN * plain + Pipes::LOGIC * logic + Pipes::SPECIAL * special
         };

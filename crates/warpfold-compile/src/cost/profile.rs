@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::graph::{Node, NodeId, ReductionId};
 use warpfold_ir::scalar::Type;
 
+use super::monoid;
 use super::pipes::Pipes;
 use crate::region::Port;
 use crate::space::{Dims, Fold, Nest, Problem, Round, Scope};
@@ -112,7 +113,7 @@ impl Profile {
             let in_loop = round.loops.iter().flat_map(|it| &it.carried).filter(|id| !finished.contains(id));
             for &id in finished.iter().chain(in_loop) {
                 for (component, &element) in graph.reduction(id).elements.iter().enumerate() {
-                    let words = if graph.type_of(element) == Type::F64 { 2.0 } else { 1.0 };
+                    let words = monoid::words_of(graph, element);
                     add(&mut during, problem.state_dims(id, component), words);
                 }
             }
@@ -136,10 +137,8 @@ impl Profile {
             for &id in &scans {
                 let (mut held, along) = (during.clone(), problem.fold(id).folded);
                 for (component, &element) in graph.reduction(id).elements.iter().enumerate() {
-                    let (dims, each) = (
-                        problem.state_dims(id, component),
-                        graph.type_of(element).bits().div_ceil(32) as f32,
-                    );
+                    let (dims, each) =
+                        (problem.state_dims(id, component), graph.type_of(element).words() as f32);
                     // One that the combination passes on as it is takes no more room than its element.
                     let is_passed = matches!(
                         graph.node(graph.reduction(id).monoid.combine[component]),
@@ -195,7 +194,7 @@ fn words(problem: &Problem, id: NodeId, is_widened: bool) -> f32 {
     let graph = problem.graph();
     match graph.node(id) {
         Node::Load { tensor, .. } if !is_widened => graph.tensors[*tensor].dtype.bytes() as f32 / 4.0,
-        Node::Load { .. } | Node::Reduced { .. } => graph.type_of(id).bits().div_ceil(32) as f32,
+        Node::Load { .. } | Node::Reduced { .. } => graph.type_of(id).words() as f32,
         _ if problem.analysis.inputs(id).is_empty() => 0.0,
         _ if graph.type_of(id) == Type::Bool => 0.25,
         _ => {

@@ -4,10 +4,8 @@ use warpfold_ir::graph::{Graph, Node, Prefix, Reduction, ReductionId};
 use warpfold_size::Facts;
 
 use super::stash::Stash;
+use crate::rewrite::HELD_ROW;
 use crate::term;
-
-/// A row this short may be held by one block, which then has its total with no further launch.
-const HELD_ROW: i64 = 16384;
 
 pub(super) fn take_totals_from_scans(graph: &mut Graph, facts: &Facts) {
     let scans: Vec<ReductionId> = graph.live_nodes().into_iter().filter_map(|id| graph.scan_of(id)).collect();
@@ -26,6 +24,7 @@ pub(super) fn take_totals_from_scans(graph: &mut Graph, facts: &Facts) {
             return id;
         };
         let (wanted, scan) = (as_scan(graph.reduction(before)), as_scan(graph.reduction(reduction)));
+        // A block that holds its row has the total with no further launch.
         let is_held = facts.interval(&graph.numel(scan.axes.iter().copied())).within(0, HELD_ROW);
         if is_held || scans.iter().all(|&it| *graph.reduction(it) != wanted) {
             return id;

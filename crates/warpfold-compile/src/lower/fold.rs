@@ -107,11 +107,8 @@ impl Lowering<'_> {
         let (running, mut numbers) = (self.running([job]), 0..);
         let value = |(_, component): (usize, usize)| {
             let ty = self.program.shapes[job.outputs[component]].ty;
-            let words: Vec<Value> = numbers
-                .by_ref()
-                .take(ty.bits().div_ceil(32) as usize)
-                .map(|number| word(self, number))
-                .collect();
+            let words: Vec<Value> =
+                numbers.by_ref().take(ty.words() as usize).map(|number| word(self, number)).collect();
             self.code.decode(ty.dtype(), &words, 0)
         };
         Running::spread(&running, &Running::owned(&running).into_iter().map(value).collect::<Vec<Value>>())

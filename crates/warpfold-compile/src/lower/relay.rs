@@ -95,8 +95,7 @@ impl Lowering<'_> {
                     let from = this.posted(&team, at, number, part);
                     this.code.load(from, 4, None)[0]
                 };
-                let words: Vec<Value> =
-                    numbers.by_ref().take(ty.bits().div_ceil(32) as usize).map(word).collect();
+                let words: Vec<Value> = numbers.by_ref().take(ty.words() as usize).map(word).collect();
                 this.code.decode(ty.dtype(), &words, 0)
             };
             types.iter().map(|state| state.iter().map(&mut read).collect::<State>()).collect()

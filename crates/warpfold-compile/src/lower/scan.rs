@@ -166,14 +166,16 @@ impl Lowering<'_> {
         (befores, running.expect("a tile has a run"))
     }
 
-    /// A row for each party's total of each run, and in a chain one more.
     pub fn scan_table(&self, scan: &Scan, Climb { ladder, .. }: &Climb) -> Table {
         let turn = scan
             .room
             .turns
             .map_or(0.into(), |dim| self.place.trips[dim].clone().expect("the loop is in step").0);
-        let rows = ladder.team.parties() * ladder.runs + u32::from(ladder.is_chained);
-        Table { at: turn.modulo(2) * scan.room.bytes + scan.room.at, rows, width: ladder.team.teams() }
+        Table {
+            at: turn.modulo(2) * scan.room.bytes + scan.room.at,
+            rows: ladder.rows(),
+            width: ladder.team.teams(),
+        }
     }
 
     pub fn write_rows(

@@ -60,7 +60,7 @@ impl Builder {
         }
         let narrow = self.as_narrow(own).unwrap_or(own);
         let words: Values =
-            (0..self.types[narrow].bits().div_ceil(32) as usize).map(|number| word(self, number)).collect();
+            (0..self.types[narrow].words() as usize).map(|number| word(self, number)).collect();
         let value = self.decode(self.types[narrow].dtype(), &words, 0);
         self.cast(value, self.types[own])
     }

@@ -15,4 +15,5 @@ pub(crate) use division::{share_exact_reciprocals, use_fast_division};
 pub(crate) use guards::{Limit, guard_loads};
 pub(crate) use narrowing::narrow_running_sums;
 pub(crate) use online::{merge_max_and_sum_of_exp, plain_reduction, scaled_exponentials};
+pub(crate) use sums::HELD_ROW;
 pub(crate) use weighted::merge_weighted_sums;

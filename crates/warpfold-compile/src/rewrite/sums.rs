@@ -11,7 +11,7 @@ use crate::term::Term;
 /// A row this short stays in registers, where a further pass costs less than a wider state.
 const SHORT_ROW: i64 = 64;
 /// So may one this long, which is worth it if a later pass needs the same terms anyway.
-const HELD_ROW: i64 = 16384;
+pub(crate) const HELD_ROW: i64 = 16384;
 
 pub(super) struct Sum {
     pub id: NodeId,

@@ -136,7 +136,7 @@ impl Nest {
         let graph = problem.graph();
         let words = |reductions: &[ReductionId]| {
             let components = reductions.iter().flat_map(|&id| &graph.reduction(id).elements);
-            components.map(|&id| graph.type_of(id).bits().div_ceil(32)).sum()
+            components.map(|&id| graph.type_of(id).words()).sum()
         };
         for (number, round) in scope.rounds.iter().enumerate() {
             let loads =

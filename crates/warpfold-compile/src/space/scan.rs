@@ -32,10 +32,14 @@ impl Ladder {
         self.team.in_warp().max(LEAST_RADIX)
     }
 
-    /// The shared memory for states of so many words: each party's total of each run, and what came before the tile.
+    /// The states in shared memory: each party's total of each run, and in a chain what came before the tile.
+    pub fn rows(&self) -> u32 {
+        self.team.parties() * self.runs + u32::from(self.is_chained)
+    }
+
+    /// The shared memory for states of so many words.
     pub fn bytes(&self, words: u32) -> i64 {
-        let states = self.team.parties() * self.runs + u32::from(self.is_chained);
-        if self.team.needs_exchange() { i64::from(states) * self.team.words(words) * 4 } else { 0 }
+        if self.team.needs_exchange() { i64::from(self.rows()) * self.team.words(words) * 4 } else { 0 }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::space::{Dims, Extent, Ladder, TICKET_BYTES, Team, Window};
 pub(super) fn allocate(program: &mut Program) {
     let (problem, mapping, shapes) = (program.problem, program.mapping, &program.shapes);
     let (mut at, mut mailbox, mut posted) = (mapping.board_dim().map_or(0, |_| TICKET_BYTES), 0, 0);
-    let words = |job: &Job| job.inputs.iter().map(|&value| shapes[value].ty.bits().div_ceil(32)).sum::<u32>();
+    let words = |job: &Job| job.inputs.iter().map(|&value| shapes[value].ty.words()).sum::<u32>();
     each_op(&mut program.body, Dims::NONE, &mut |op, open| {
         let (room, bytes, has_mail) = match op {
             Op::Exchange { fold, jobs, room } => {

@@ -112,6 +112,11 @@ impl Type {
             _ => self.dtype().bytes() * 8,
         }
     }
+
+    /// The 32-bit words that hold one.
+    pub const fn words(self) -> u32 {
+        self.bits().div_ceil(32)
+    }
 }
 
 impl fmt::Display for DType {
