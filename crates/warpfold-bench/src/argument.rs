@@ -35,12 +35,22 @@ pub struct Argument {
     pub fill: Fill,
     /// Whether it is an output that a call writes only a part of.
     pub is_inout: bool,
+    /// The elements that a call touches, if not all.
+    pub used: Option<usize>,
 }
 
 impl Argument {
     /// A row-major one.
     pub fn new(name: &str, dtype: DType, shape: Vec<usize>, fill: Fill) -> Argument {
-        Argument { name: name.into(), dtype, order: (0..shape.len()).collect(), shape, fill, is_inout: false }
+        Argument {
+            name: name.into(),
+            dtype,
+            order: (0..shape.len()).collect(),
+            shape,
+            fill,
+            is_inout: false,
+            used: None,
+        }
     }
 
     /// How many elements it has.
@@ -51,6 +61,11 @@ impl Argument {
     /// How many bytes it has.
     pub fn bytes(&self) -> usize {
         self.numel() * self.dtype.bytes()
+    }
+
+    /// How many bytes a call touches.
+    pub fn used_bytes(&self) -> usize {
+        self.used.unwrap_or(self.numel()) * self.dtype.bytes()
     }
 
     /// In elements.

@@ -189,9 +189,10 @@ impl Case {
 
     /// The microseconds that an H100 needs to read each input and write each output once.
     pub fn limit(&self) -> f64 {
+        let used = |arguments: &[Argument]| arguments.iter().map(Argument::used_bytes).sum::<usize>() as f64;
         LIMIT_FIXED_US
-            + total_bytes(&self.inputs) as f64 / LIMIT_READ_BYTES_PER_US
-            + total_bytes(&self.outputs) as f64 / LIMIT_WRITTEN_BYTES_PER_US
+            + used(&self.inputs) / LIMIT_READ_BYTES_PER_US
+            + used(&self.outputs) / LIMIT_WRITTEN_BYTES_PER_US
     }
 }
 

@@ -1,4 +1,5 @@
-//! Suite files: tab-separated text whose header names the columns `op`, `dtype` and `shape`.
+//! Suite files: tab-separated text whose header names the columns `op`, `dtype` and `shape`. Ops with dtypes of their
+//! own may have `op` and `sizes` instead, and a `case` that names the row.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -15,6 +16,8 @@ pub struct Entry {
     pub key: [String; 3],
     /// The case, or why it is none.
     pub case: Result<Case, CaseError>,
+    /// What its row calls it, or else its op.
+    pub name: String,
     /// Its other cells, in order.
     pub rest: Vec<String>,
 }
@@ -89,27 +92,33 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Entry>, SuiteError> {
         let only = found.next().filter(|_| found.next().is_none());
         only.ok_or_else(|| SuiteError::Header { column, header: header.clone() })
     };
-    let [op, dtype, shape] = KEY_COLUMNS.map(find);
-    let positions = [op?, dtype?, shape?];
+    let positions = match find("sizes") {
+        Ok(sizes) if find("shape").is_err() => [Some(find("op")?), None, Some(sizes)],
+        _ => [Some(find("op")?), Some(find("dtype")?), Some(find("shape")?)],
+    };
     if rows.is_empty() {
         return Err(SuiteError::Empty);
     }
-    Ok(rows.iter().map(|cells| Entry::new(cells, positions)).collect())
+    Ok(rows.iter().map(|cells| Entry::new(cells, positions, find("case").ok())).collect())
 }
 
 impl Entry {
-    fn new(cells: &[String], positions: [usize; 3]) -> Entry {
-        let rest = (0..cells.len()).filter(|at| !positions.contains(at)).map(|at| cells[at].clone());
-        Entry {
-            rest: rest.collect(),
-            ..Entry::of(positions.map(|at| cells.get(at).cloned().unwrap_or_default()))
+    fn new(cells: &[String], positions: [Option<usize>; 3], name: Option<usize>) -> Entry {
+        let cell = |at: usize| cells.get(at).cloned().unwrap_or_default();
+        let mut written = positions.map(|at| at.map_or("own".into(), cell));
+        if positions[1].is_none() {
+            written[2] = written[2].split_whitespace().collect::<Vec<_>>().join("x");
         }
+        let (entry, rest) =
+            (Entry::of(written), (0..cells.len()).filter(|&at| !positions.contains(&Some(at))));
+        Entry { name: name.map_or(entry.name, cell), rest: rest.map(cell).collect(), ..entry }
     }
 
     /// A row of nothing but an op, a dtype and a shape.
     pub fn of(written: [String; 3]) -> Entry {
         let case = Case::parse(&written[0], &written[1], &written[2]);
-        Entry { key: case.as_ref().map_or(written, Case::key), case, rest: Vec::new() }
+        let key = case.as_ref().map_or(written, Case::key);
+        Entry { name: key[0].clone(), key, case, rest: Vec::new() }
     }
 
     /// Its op, dtype and shape, with spaces between.

@@ -65,7 +65,7 @@ impl Compiler {
 
     /// The graph that a variant's kernels compute, in core nodes.
     pub fn expanded(&self, key: &VariantKey) -> Graph {
-        expand(&self.graph, &self.variant(key).facts, self.options.precise)
+        expand(&self.graph, &self.variant(key).facts, self.options)
     }
 
     /// The program as it was given.
@@ -185,7 +185,7 @@ impl Compiler {
     }
 
     fn search(&self, variant: Variant) -> Result<(Search, Work), CompileError> {
-        let program = expand(&self.graph, &variant.facts, self.options.precise);
+        let program = expand(&self.graph, &variant.facts, self.options);
         program.verify()?;
         let setting = Setting { variant, target: self.target, options: self.options };
         Ok((Search::new(setting, self.rates, &program), Work::new(&program)))

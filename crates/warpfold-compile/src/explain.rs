@@ -131,7 +131,9 @@ fn details(problem: &Problem, mapping: &Mapping, show: &dyn Fn(Dims) -> String) 
     details.extend(problem.accesses.iter().any(|it| it.is_guarded).then(|| "masked loads skipped".into()));
     details.extend((mapping.cluster > 1).then(|| format!("shared by a cluster of {}", mapping.cluster)));
     details.extend(schedule.is_peeled.then(|| "ends peeled".into()));
-    details.extend((!mapping.windows.is_empty()).then(|| "staged in shared memory".into()));
+    details.extend(
+        (!mapping.windows.is_empty() || !mapping.rings.is_empty()).then(|| "staged in shared memory".into()),
+    );
     details
 }
 

@@ -1,4 +1,4 @@
-; source 14af83606b39dc4e7122d1fdd67323bc5646cc36fc81e91f6567efed68249851
+; source fb48975ab7119d75b8d9a7335b15ea487a2ee42f384f558bf492eed21496ccd9
 ; Generated from kernels-nvptx by `cargo xtask device-ir`. Do not edit.
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
@@ -856,20 +856,24 @@ start:
 ; Function Attrs: nounwind
 define noundef double @warpfold_exp_f64(double noundef %x) unnamed_addr #0 {
 start:
+  %_3.i = bitcast double %x to i64
   %0 = tail call double @llvm.fabs.f64(double %x)
-  %_3.i = fcmp ogt double %0, 7.500000e+02
+  %magnitude.i = bitcast double %0 to i64
+  %_6.i = add nsw i64 %magnitude.i, -4649808285585637376
+  %_5.i = icmp ult i64 %_6.i, 4569060151641767937
   %1 = tail call double @llvm.copysign.f64(double 7.500000e+02, double %x)
-  %_7.i = bitcast double %1 to i64
-  %_11.i = bitcast double %x to i64
-  %.v.v.i = select i1 %_3.i, i64 %_7.i, i64 %_11.i, !unpredictable !2
+  %_9.i = bitcast double %1 to i64
+  %.v.v.i = select i1 %_5.i, i64 %_9.i, i64 %_3.i, !unpredictable !2
   %.v.i = and i64 %.v.v.i, -4294967296
-  %_16.i = and i64 %_11.i, 4294967295
-  %_13.i = or disjoint i64 %.v.i, %_16.i
-  %x1.i = bitcast i64 %_13.i to double
-  %rounded.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %x1.i, double noundef 0x3FF71547652B82FE, double noundef 0x4338000000000000) #4
-  %count.i = fsub double 0x4338000000000000, %rounded.i
-  %_21.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0x3FE62E42FEFA39EF, double noundef %x1.i) #4
-  %rest.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0x3C7ABC9E3B39803F, double noundef %_21.i) #4
+  %_17.i = and i64 %_3.i, 4294967295
+  %_14.i = or disjoint i64 %.v.i, %_17.i
+  %x1.i = bitcast i64 %_14.i to double
+  %_21.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %x1.i, double noundef 0x3FF71547652B82FE, double noundef 0x4338000000000000) #4
+  %_20.i = bitcast double %_21.i to i64
+  %exponent.i = trunc i64 %_20.i to i32
+  %count.i = sitofp i32 %exponent.i to double
+  %_24.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBFE62E42FEFA39EF, double noundef %x1.i) #4
+  %rest.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBC7ABC9E3B39803F, double noundef %_24.i) #4
   %_7.i.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef 0x3E5AF3924BE99A57, double noundef %rest.i, double noundef 0x3E92891E963AB1F9) #4, !noalias !60
   %_7.i.1.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.i, double noundef %rest.i, double noundef 0x3EC71DE0D7A972EF) #4, !noalias !60
   %_7.i.2.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.1.i, double noundef %rest.i, double noundef 0x3EFA019B8B8F8697) #4, !noalias !60
@@ -879,22 +883,24 @@ start:
   %_7.i.6.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.5.i, double noundef %rest.i, double noundef 0x3FA5555555553D2B) #4, !noalias !60
   %_7.i.7.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.6.i, double noundef %rest.i, double noundef 0x3FC5555555555556) #4, !noalias !60
   %_7.i.8.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.7.i, double noundef %rest.i, double noundef 0x3FE0000000000001) #4, !noalias !60
-  %_23.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %_7.i.8.i, double noundef 1.000000e+00) #4
-  %_22.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %_23.i, double noundef 1.000000e+00) #4
-  %_26.i = bitcast double %rounded.i to i64
-  %_25.i = trunc i64 %_26.i to i32
-  %_27.i = ashr i32 %_25.i, 1
-  %_34.i = add nsw i32 %_27.i, 1023
-  %_33.i = zext i32 %_34.i to i64
-  %_32.i = shl i64 %_33.i, 52
-  %_29.i = bitcast i64 %_32.i to double
-  %_28.i = fmul double %_22.i, %_29.i
-  %_31.i = add i32 %_25.i, 1023
-  %_37.i = sub i32 %_31.i, %_27.i
-  %_36.i = zext i32 %_37.i to i64
-  %_35.i = shl i64 %_36.i, 52
-  %_30.i = bitcast i64 %_35.i to double
-  %_0.i = fmul double %_28.i, %_30.i
+  %half.i = ashr i32 %exponent.i, 1
+  %series.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %_7.i.8.i, double noundef 1.000000e+00) #4
+  %_30.i = bitcast double %series.i to i64
+  %_32.i = zext i32 %half.i to i64
+  %_31.i = shl i64 %_32.i, 52
+  %_29.i = add i64 %_31.i, %_30.i
+  %series2.i = bitcast i64 %_29.i to double
+  %_39.i = add nsw i32 %half.i, 1023
+  %_38.i = zext i32 %_39.i to i64
+  %_37.i = shl i64 %_38.i, 52
+  %_34.i = bitcast i64 %_37.i to double
+  %_33.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %series2.i, double noundef %_34.i) #4
+  %_36.i = add i32 %exponent.i, 1023
+  %_42.i = sub i32 %_36.i, %half.i
+  %_41.i = zext i32 %_42.i to i64
+  %_40.i = shl i64 %_41.i, 52
+  %_35.i = bitcast i64 %_40.i to double
+  %_0.i = fmul double %_33.i, %_35.i
   ret double %_0.i
 }
 
@@ -902,20 +908,24 @@ start:
 define noundef float @warpfold_exp_precise_f32(float noundef %x) unnamed_addr #0 {
 start:
   %_3 = fpext float %x to double
+  %_3.i = bitcast double %_3 to i64
   %0 = tail call double @llvm.fabs.f64(double %_3)
-  %_3.i = fcmp ogt double %0, 7.500000e+02
+  %magnitude.i = bitcast double %0 to i64
+  %_6.i = add nsw i64 %magnitude.i, -4649808285585637376
+  %_5.i = icmp ult i64 %_6.i, 4569060151641767937
   %1 = tail call double @llvm.copysign.f64(double 7.500000e+02, double %_3)
-  %_7.i = bitcast double %1 to i64
-  %_11.i = bitcast double %_3 to i64
-  %.v.v.i = select i1 %_3.i, i64 %_7.i, i64 %_11.i, !unpredictable !2
+  %_9.i = bitcast double %1 to i64
+  %.v.v.i = select i1 %_5.i, i64 %_9.i, i64 %_3.i, !unpredictable !2
   %.v.i = and i64 %.v.v.i, -4294967296
-  %_16.i = and i64 %_11.i, 4294967295
-  %_13.i = or disjoint i64 %.v.i, %_16.i
-  %x1.i = bitcast i64 %_13.i to double
-  %rounded.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %x1.i, double noundef 0x3FF71547652B82FE, double noundef 0x4338000000000000) #4
-  %count.i = fsub double 0x4338000000000000, %rounded.i
-  %_21.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0x3FE62E42FEFA39EF, double noundef %x1.i) #4
-  %rest.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0x3C7ABC9E3B39803F, double noundef %_21.i) #4
+  %_17.i = and i64 %_3.i, 4294967295
+  %_14.i = or disjoint i64 %.v.i, %_17.i
+  %x1.i = bitcast i64 %_14.i to double
+  %_21.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %x1.i, double noundef 0x3FF71547652B82FE, double noundef 0x4338000000000000) #4
+  %_20.i = bitcast double %_21.i to i64
+  %exponent.i = trunc i64 %_20.i to i32
+  %count.i = sitofp i32 %exponent.i to double
+  %_24.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBFE62E42FEFA39EF, double noundef %x1.i) #4
+  %rest.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBC7ABC9E3B39803F, double noundef %_24.i) #4
   %_7.i.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef 0x3E5AF3924BE99A57, double noundef %rest.i, double noundef 0x3E92891E963AB1F9) #4, !noalias !63
   %_7.i.1.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.i, double noundef %rest.i, double noundef 0x3EC71DE0D7A972EF) #4, !noalias !63
   %_7.i.2.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.1.i, double noundef %rest.i, double noundef 0x3EFA019B8B8F8697) #4, !noalias !63
@@ -925,22 +935,24 @@ start:
   %_7.i.6.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.5.i, double noundef %rest.i, double noundef 0x3FA5555555553D2B) #4, !noalias !63
   %_7.i.7.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.6.i, double noundef %rest.i, double noundef 0x3FC5555555555556) #4, !noalias !63
   %_7.i.8.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.7.i, double noundef %rest.i, double noundef 0x3FE0000000000001) #4, !noalias !63
-  %_23.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %_7.i.8.i, double noundef 1.000000e+00) #4
-  %_22.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %_23.i, double noundef 1.000000e+00) #4
-  %_26.i = bitcast double %rounded.i to i64
-  %_25.i = trunc i64 %_26.i to i32
-  %_27.i = ashr i32 %_25.i, 1
-  %_34.i = add nsw i32 %_27.i, 1023
-  %_33.i = zext i32 %_34.i to i64
-  %_32.i = shl i64 %_33.i, 52
-  %_29.i = bitcast i64 %_32.i to double
-  %_28.i = fmul double %_22.i, %_29.i
-  %_31.i = add i32 %_25.i, 1023
-  %_37.i = sub i32 %_31.i, %_27.i
-  %_36.i = zext i32 %_37.i to i64
-  %_35.i = shl i64 %_36.i, 52
-  %_30.i = bitcast i64 %_35.i to double
-  %_0.i = fmul double %_28.i, %_30.i
+  %half.i = ashr i32 %exponent.i, 1
+  %series.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %_7.i.8.i, double noundef 1.000000e+00) #4
+  %_30.i = bitcast double %series.i to i64
+  %_32.i = zext i32 %half.i to i64
+  %_31.i = shl i64 %_32.i, 52
+  %_29.i = add i64 %_31.i, %_30.i
+  %series2.i = bitcast i64 %_29.i to double
+  %_39.i = add nsw i32 %half.i, 1023
+  %_38.i = zext i32 %_39.i to i64
+  %_37.i = shl i64 %_38.i, 52
+  %_34.i = bitcast i64 %_37.i to double
+  %_33.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %series2.i, double noundef %_34.i) #4
+  %_36.i = add i32 %exponent.i, 1023
+  %_42.i = sub i32 %_36.i, %half.i
+  %_41.i = zext i32 %_42.i to i64
+  %_40.i = shl i64 %_41.i, 52
+  %_35.i = bitcast i64 %_40.i to double
+  %_0.i = fmul double %_33.i, %_35.i
   %_0 = fptrunc double %_0.i to float
   ret float %_0
 }

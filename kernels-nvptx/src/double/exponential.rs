@@ -74,19 +74,23 @@ pub fn exp_of_pair(x: Pair) -> f64 {
     Exponential::of(x.high.limited(-EXP_LIMIT, EXP_LIMIT), correction).rounded()
 }
 
-/// The commonest of these, so it carries no second word, and clamps only the high half of `x`.
+/// The commonest of these, so it carries no second word, and leaves what it can to the integer pipes.
 #[inline]
 pub fn exp(x: f64) -> f64 {
+    let (magnitude, limit) = (x.to_bits() & (u64::MAX >> 1), EXP_LIMIT.to_bits());
     let high = select(
-        x.abs() > EXP_LIMIT,
+        magnitude.wrapping_sub(limit) <= f64::INFINITY.to_bits() - limit,
         (EXP_LIMIT.copysign(x).to_bits() >> 32) as u32,
         (x.to_bits() >> 32) as u32,
     );
     let x = f64::from_bits(u64::from(high) << 32 | u64::from(x.to_bits() as u32));
-    let rounded = fma(x, LOG2_E, ROUNDER);
-    let count = ROUNDER - rounded;
-    let rest = fma(count, Pair::LN_2.low, fma(count, Pair::LN_2.high, x));
-    scaled(fma(rest, fma(rest, rest.polynomial(EXP_F64), 1.0), 1.0), rounded.to_bits() as i32)
+    let exponent = fma(x, LOG2_E, ROUNDER).to_bits() as i32;
+    let count = f64::from(exponent);
+    let rest = fma(count, -Pair::LN_2.low, fma(count, -Pair::LN_2.high, x));
+    // The series is near 1, so half of the scaling can be added to its exponent. A NaN survives in `rest`.
+    let (half, series) = (exponent >> 1, fma(rest, rest.polynomial(EXP_F64), 1.0));
+    let series = f64::from_bits(series.to_bits().wrapping_add((half as u64) << 52));
+    fma(rest, series, power_of_two(half)) * power_of_two(exponent - half)
 }
 
 #[inline]

@@ -1,5 +1,6 @@
 //! Programs that go beyond reductions, each at any sizes.
 
+mod pairwise;
 mod pattern;
 mod ragged;
 mod scans;
@@ -22,10 +23,9 @@ const fn sized(name: &'static str, sizes: &'static [&'static str], define: fn(&S
 }
 
 pub(crate) const ALL: &[Sized] = &[
-    sized("cumsum_f32", &["n"], cumsum_f32),
+    sized("cumsum", &["n"], cumsum_f32),
     sized("cumsum_i32", &["n"], cumsum_i32),
-    sized("cumsum_short_rows", &["rows", "columns"], cumsum_rows),
-    sized("cumsum_vocab_rows", &["rows", "columns"], cumsum_rows),
+    sized("cumsum_rows", &["rows", "columns"], cumsum_rows),
     sized("cumsum_cols", &["rows", "columns"], cumsum_columns),
     sized("logcumsumexp", &["rows", "columns"], logcumsumexp),
     sized("recurrence_channels", &["batch", "time", "channels"], |k, sizes| recurrence(k, sizes, 1)),
@@ -33,6 +33,7 @@ pub(crate) const ALL: &[Sized] = &[
     sized("returns", &["time", "environments"], returns),
     sized("compact", &["n"], compact),
     sized("selective_scan", &["batch", "time", "channels", "state"], selective_scan),
+    sized("gaussian_sum", &["targets", "sources", "space"], pairwise::gaussian_sum),
     sized("segment_sum", &["segments"], segment_sum),
     sized("mean_pool", &["sequences", "width"], mean_pool),
     sized("segment_softmax", &["nodes", "heads"], segment_softmax),

@@ -21,6 +21,9 @@ pub enum Pattern {
     Columns(Lengths),
     /// So many distinct pages, scattered over a cache of so many.
     Pages(usize, usize),
+    /// Evenly spread numbers.
+    #[allow(missing_docs)]
+    Hashed { count: usize, stream: u32, modulus: usize },
 }
 
 fn hash(stream: u32, position: usize) -> usize {
@@ -64,6 +67,9 @@ impl Pattern {
                         .enumerate()
                         .map(move |(entry, (place, gap))| (place * gap + hash(2, entry) % gap) % rows.count),
                 )
+            }
+            Pattern::Hashed { count, stream, modulus } => {
+                Box::new((0..count).map(move |at| hash(stream, at) % modulus))
             }
             Pattern::Pages(count, cached) => Box::new((0..count).map(move |page| page * 40503 % cached)),
         }

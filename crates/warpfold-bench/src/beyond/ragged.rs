@@ -1,5 +1,7 @@
 //! Ragged axes.
 
+use std::collections::HashSet;
+
 use warpfold::{Axis, BF16, F32, I32, ops};
 
 use super::pattern::{Lengths, Pattern};
@@ -44,10 +46,14 @@ pub fn segment_softmax(k: &Sheet, sizes: &[usize]) {
 }
 
 pub fn embedding_bag(k: &Sheet, sizes: &[usize]) {
-    let [entries, bags, members] = segments(k, Lengths { count: sizes[0], least: 1, spread: 0, modulus: 63 });
+    let lengths = Lengths { count: sizes[0], least: 1, spread: 0, modulus: 63 };
+    let ([entries, bags, members], indices) =
+        (segments(k, lengths), Pattern::Hashed { count: lengths.pieces(1), stream: 2, modulus: sizes[1] });
     let (rows, width) = (k.axis("rows", sizes[1], 0), k.axis("width", sizes[2], 0));
-    let picked =
-        k.input("table", F32, [rows, width]).at(rows, k.filled("indices", I32, [entries], k.below(rows)));
+    let picked = k
+        .input("table", F32, [rows, width])
+        .at(rows, k.filled("indices", I32, [entries], Fill::Listed(indices)));
+    k.uses("table", indices.values().collect::<HashSet<_>>().len() * sizes[2]);
     k.output("y", F32, [bags, width], picked.sum(members));
 }
 
@@ -78,6 +84,7 @@ pub fn paged_decode(k: &Sheet, sizes: &[usize], spread: usize, padded: usize) {
         (table.at(entries, first + k.split_by(keys, slots).index()), k.axis("cached", cached, 0));
     let [key, value] =
         ["k", "v"].map(|name| k.input(name, BF16, [cached, slots, kv_heads, width]).at(cached, page));
+    ["k", "v"].into_iter().for_each(|name| k.uses(name, lengths.pieces(1) * sizes[2] * sizes[3]));
     let live = keys.up_to(k.filled("lengths", I32, [sequences], Fill::Listed(Pattern::Lengths(lengths))));
     let scores =
         (k.input("q", BF16, [sequences, heads, width]) * key).sum(width) * (sizes[3] as f64).sqrt().recip();

@@ -53,6 +53,7 @@ pub fn compact(k: &Sheet, sizes: &[usize]) {
     let [n] = axes(k, sizes);
     let x = k.input("x", F32, [n]);
     k.output("count", I32, [], k.partly_written("y", F32, [n]).compact(x, x.gt(0), n, n));
+    k.uses("y", sizes[0] / 2);
 }
 
 pub fn selective_scan(k: &Sheet, sizes: &[usize]) {

@@ -93,6 +93,17 @@ impl Sheet<'_> {
         self.builder.inout(name, dtype, axes.as_ref())
     }
 
+    /// Says that a call touches only so many elements of an argument.
+    pub fn uses(&self, name: &str, elements: usize) {
+        let (mut inputs, mut outputs) = (self.inputs.borrow_mut(), self.outputs.borrow_mut());
+        inputs
+            .iter_mut()
+            .chain(outputs.iter_mut())
+            .find(|it| it.name == name)
+            .expect("it was declared")
+            .used = Some(elements);
+    }
+
     fn argument(&self, name: &str, dtype: DType, axes: &[Axis]) -> Argument {
         Argument::new(name, dtype, axes.iter().map(|&axis| self.length(axis)).collect(), Fill::Normal)
     }

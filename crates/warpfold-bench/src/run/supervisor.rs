@@ -23,6 +23,9 @@ const SILENCE: Duration = Duration::from_secs(60);
 /// The column that says why a figure is missing.
 pub const FAILURE: &str = "failure";
 
+/// The column that has what the suite calls a row.
+pub const CASE: &str = "case";
+
 /// A row's cells after its op, dtype and shape, by the names of their columns.
 pub type Cells = Vec<(&'static str, String)>;
 
@@ -159,6 +162,7 @@ impl Results<'_> {
 
     /// `cells` are the names of columns, each followed by its text.
     fn write(&mut self, entry: &Entry, cells: &[&str]) -> Result<()> {
+        let cells = [cells, &[CASE, &entry.name]].concat();
         let text =
             |column: &&str| cells.chunks_exact(2).find(|cell| cell[0] == *column).map_or("", |it| it[1]);
         let row = entry.key.iter().map(String::as_str).chain(self.columns.iter().map(text));

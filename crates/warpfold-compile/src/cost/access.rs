@@ -103,6 +103,9 @@ impl Counter<'_> {
                 touch,
             );
         };
+        if mapping.ring_of(number).is_some() {
+            return ((Pipes::INDEX * 7.0 + Pipes::MEMORY * 3.0) * elements + Pipes::INDEX * 30.0, touch);
+        }
         // A warp takes the branch if any of its lanes does.
         let share = self.model.operands[0].shares[number] as f32;
         let taken = (share * dims.iter().map(|dim| self.in_warp[dim] as f32).product::<f32>()).min(1.0);

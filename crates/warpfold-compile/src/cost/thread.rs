@@ -251,7 +251,8 @@ impl Counter<'_> {
             trip.barriers += if window.trip.is_some() && window.buffers == 1 { 2.0 } else { 1.0 };
         }
         trip.barriers += f32::from(u8::from(windows().any(|it| problem.accesses[it.access].is_store())))
-            + f32::from(u8::from(scope.is_fenced));
+            + f32::from(u8::from(scope.is_fenced))
+            + scope.stores.iter().filter_map(|&it| mapping.ring_of(it)).count() as f32;
 
         for &number in &scope.folded {
             let (cost, fold) = (&self.folds[number], problem.folds[number].1);

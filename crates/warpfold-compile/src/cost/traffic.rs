@@ -71,7 +71,7 @@ impl Operands {
             } else {
                 1.0
             };
-            most.min(if it.is_guarded {
+            most.min(if it.is_guarded && !it.is_mostly_live {
                 live
             } else if is_sparse {
                 LIVE_SHARE
@@ -202,6 +202,12 @@ impl Operands {
                     if window.is_some() { 0.0 } else { bytes * parts / f64::from(touch.bytes) };
 
                 demand.ragged_runs += tiles * f64::from(tile.ragged(SECTOR_BYTES)) * parts;
+                // Without a ring, each of a warp's stores of a compaction starts and ends inside a sector.
+                if problem.compacted_dim(number).is_some_and(|dim| mapping.digit(dim).stride == 1)
+                    && mapping.ring_of(number).is_none()
+                {
+                    demand.ragged_runs += instructions / self.shares[number];
+                }
                 demand.store_lines += if window.is_some() {
                     tiles * f64::from(tile.pieces(LINE_BYTES)) * parts
                 } else {

@@ -19,10 +19,15 @@ use warpfold_size::Facts;
 
 pub(crate) use self::pairs::is_storable;
 use self::statistics::Statistic;
+use crate::options::Options;
 use crate::{rewrite, term};
 
 /// `facts` are what is known of the lengths.
-pub(crate) fn expand(program: &Graph, facts: &Facts, precise: bool) -> Graph {
+pub(crate) fn expand(
+    program: &Graph,
+    facts: &Facts,
+    Options { precise, batch_invariant, .. }: Options,
+) -> Graph {
     let mut graph = rewritten(program, precise, |graph| {
         if !precise {
             rewrite::merge_weighted_sums(graph, facts);
@@ -34,7 +39,7 @@ pub(crate) fn expand(program: &Graph, facts: &Facts, precise: bool) -> Graph {
         }
         expand_named(graph, facts, precise);
     });
-    spans::expand(&mut graph, facts);
+    spans::expand(&mut graph, facts, batch_invariant);
     last_prefix::take_totals_from_scans(&mut graph, facts);
     rewrite::narrow_running_sums(&mut graph, facts);
     // Only now, so that a copy rounds as its original does.

@@ -1,71 +1,132 @@
-//! Reduces segments in two levels, so that the time is blind to their lengths.
+//! Reduces segments so that the time is blind to their lengths.
 //!
-//! Each segment is cut into pieces of a bounded length, which are rows like any other that stops at a length. Their states
-//! make a far shorter axis, whose own segments one scan then totals.
+//! The axis is cut into equal pieces, each of which serves the segment that has its last position. One scan of their states
+//! gives each segment all but its tail, which is shorter than a piece, and is a row like any other that stops at a length.
 
-use warpfold_ir::graph::{Axis, AxisId, Graph, Over, Reduction, Span};
-use warpfold_ir::scalar::Type;
+use rustc_hash::FxHashMap;
+use warpfold_ir::graph::{
+    Axis, AxisId, Graph, MAX_LENGTH, Monoid, Node, Over, Prefix, Reduction, Side, Span,
+};
+use warpfold_ir::scalar::{Scalar, Type};
+use warpfold_size::Size;
 
 use super::segments::Segments;
 use super::spans::masked;
-use crate::term::Term;
+use crate::term::{self, Term};
 
-/// With shorter pieces the second level has more to do, and with longer ones a warp's rows differ more.
-const PIECE: u32 = 128;
+/// With shorter pieces the scan has more to do, and with longer ones a warp's tails differ more.
+fn piece() -> u32 {
+    std::env::var("PIECE").map_or(128, |it| it.parse().unwrap())
+}
 
-/// The axis that counts the pieces, and that within one.
 #[derive(Clone, Copy)]
 pub(super) struct Pieces {
-    pieces: AxisId,
+    /// The axis that counts them. Without it, each segment is all tail, and so its bits do not depend on where it lies.
+    pieces: Option<AxisId>,
     within: AxisId,
 }
 
 impl Pieces {
-    /// Enough for any segments of a row.
-    pub fn new(graph: &mut Graph, over: &Over, segments: AxisId) -> Pieces {
+    pub fn new(graph: &mut Graph, over: &Over, is_invariant: bool) -> Pieces {
         let positions = graph.numel(over.parts(graph).0.iter().copied());
-        let length = positions.floor_div(i64::from(PIECE)) + &graph.axes[segments].length;
+        let declared = graph.declared_facts().interval(&positions).max;
+        let mut axis = |name: &str, length: Size| graph.axes.push(Axis { name: name.into(), length });
+        if is_invariant {
+            let most = declared.map_or(MAX_LENGTH, |most| most.min(MAX_LENGTH.into()) as i64);
+            return Pieces { pieces: None, within: axis("segment", most.into()) };
+        }
+        let length = i64::from(piece());
         Pieces {
-            pieces: graph.axes.push(Axis { name: "pieces".into(), length }),
-            within: graph.axes.push(Axis { name: "piece".into(), length: i64::from(PIECE).into() }),
+            pieces: Some(axis("pieces", positions.floor_div(length))),
+            within: axis("piece", length.into()),
         }
     }
 
-    /// A component of each segment's total.
+    /// Each segment's total.
     pub fn reduce<'g>(
         self,
         of: &Segments<'g, '_>,
         any: Term<'g>,
         reduction: &Reduction,
         segments: AxisId,
-        component: usize,
-    ) -> Term<'g> {
+    ) -> Vec<Term<'g>> {
         let over = Over { axes: reduction.axes.clone(), span: reduction.span };
         let ((along, inner), span) =
             (any.look(|graph| over.parts(graph)), over.span.expect("they are segments"));
-        let (piece, within) = (any.position(&[self.pieces]), any.position(&[self.within]));
-        let cut = of.in_pieces(PIECE, any.look(|graph| graph.numel([self.pieces])));
-        let owner = cut.owner(piece);
-        let first = of.boundary(owner) + (piece - cut.boundary(owner)) * PIECE;
-        let length = cut.covers(piece).select((of.boundary(owner + 1) - first).minimum(PIECE), 0);
-        // A launch of their own spares each piece a chain of gathers.
-        let [owner, first, length] = [owner, first, length]
-            .map(|it| of.stash.whole(it.cast(of.ty()), self.pieces).at(piece).cast(Type::I64));
-
-        let element = |&id| {
-            any.sibling(id)
-                .at(&[segments], any.position(&[segments]), owner)
-                .at(along, any.sibling(span.position), first + within)
-                .id
+        let (segment, within) = (any.position(&[segments]), any.position(&[self.within]));
+        // The elements of a segment from `first` on, of which those count whose `place` is under `length`.
+        let row = |owner: Term<'g>, first: Term<'g>, place: Term<'g>, length: Term<'g>| -> Vec<Term<'g>> {
+            let element = |&id| {
+                let own = any.sibling(id);
+                let own = if owner.id == segment.id { own } else { own.at(&[segments], segment, owner) };
+                own.at(along, any.sibling(span.position), first + within).id
+            };
+            let elements = reduction.elements.iter().map(element).collect();
+            let own = Reduction::total([&[self.within], inner].concat(), elements, reduction.monoid.clone());
+            let span = Span { position: place.id, start: place.like(0).id, end: length.id, owner: None };
+            any.edit(|graph| masked(graph, own, span)).into_iter().map(|id| any.sibling(id)).collect()
         };
-        let own = Reduction::total(
-            [&[self.within], inner].concat(),
-            reduction.elements.iter().map(element).collect(),
-            reduction.monoid.clone(),
-        );
-        let span = Span { position: within.id, start: within.like(0).id, end: length.id, owner: None };
-        let states: Vec<Term> =
-            any.edit(|graph| masked(graph, own, span)).into_iter().map(|id| any.sibling(id)).collect();
-        cut.total(&reduction.monoid, &states, self.pieces, segments, component)
+        let (start, end) = (of.boundary(segment), of.boundary(segment + 1));
+        let Some(pieces) = self.pieces else { return row(segment, start, within, end - start) };
+
+        let (number, last) = (any.position(&[pieces]), piece() - 1);
+        let owner = of.search(number * piece() + last);
+        let reach = owner.lt(0).select(owner.like(0), (number + 1) * piece() - of.boundary(owner));
+        // A launch of their own spares each piece a chain of gathers.
+        let [owner, reach] =
+            [owner, reach].map(|it| of.stash.whole(it.cast(of.ty()), pieces).at(number).cast(Type::I64));
+        let states = row(owner, number * piece(), within.like(last) - within, reach);
+        let so_far = scan_from_starts(&reduction.monoid, &states, reach.le(piece()), pieces);
+
+        let (count, monoid) = (end / piece(), &reduction.monoid);
+        let (has_pieces, first) = (start.lt(count * piece()), start.maximum(count * piece()));
+        let before = so_far.into_iter().zip(&monoid.identity).map(|(state, &nothing)| {
+            has_pieces
+                .select(of.stash.whole(state, pieces).at_where(has_pieces, count - 1), any.sibling(nothing))
+        });
+        combined(monoid, &before.collect::<Vec<_>>(), &row(segment, first, within, end - first))
     }
+}
+
+/// A scan that starts afresh at each element for which `starts` holds.
+fn scan_from_starts<'g>(
+    monoid: &Monoid,
+    elements: &[Term<'g>],
+    starts: Term<'g>,
+    along: AxisId,
+) -> Vec<Term<'g>> {
+    let (flag, elements) = (elements.len(), [elements, &[starts]].concat());
+    let [earlier, later] = [Side::Left, Side::Right].map(|side| term::state(side, &elements));
+    let joined =
+        monoid.combine.iter().zip(&later).map(|(&both, &own)| later[flag].select(own, starts.sibling(both)));
+    let monoid = Monoid {
+        identity: [&monoid.identity[..], &[starts.constant(Scalar::bool(false)).id]].concat(),
+        combine: joined.chain([earlier[flag] | later[flag]]).map(|it| it.id).collect(),
+        commutes: false,
+        fold: None,
+    };
+    let total = Reduction::total(vec![along], elements.iter().map(|it| it.id).collect(), monoid);
+    let states = starts.edit(|graph| graph.reduce(Reduction { prefix: Some(Prefix::default()), ..total }));
+    states[..flag].iter().map(|&id| starts.sibling(id)).collect()
+}
+
+fn combined<'g>(monoid: &Monoid, earlier: &[Term<'g>], later: &[Term<'g>]) -> Vec<Term<'g>> {
+    let any = earlier[0];
+    let state = any.edit(|graph| {
+        // What the monoid captures may have states of its own.
+        let mut new = FxHashMap::default();
+        let is_of_body = |id| matches!(graph.node(id), Node::Apply(..));
+        for id in graph.reachable_through(monoid.combine.iter().copied(), is_of_body) {
+            let value = match graph.node(id).clone() {
+                Node::State { side, component, .. } => {
+                    (if side == Side::Left { earlier } else { later })[component].id
+                }
+                node @ Node::Apply(..) => graph.add(node.map_operands(|operand| new[&operand])),
+                _ => id,
+            };
+            new.insert(id, value);
+        }
+        monoid.combine.iter().map(|id| new[id]).collect::<Vec<_>>()
+    });
+    state.into_iter().map(|id| any.sibling(id)).collect()
 }

@@ -1,9 +1,11 @@
-//! Scans or totals an axis's segments by one scan of the whole axis.
+//! Finds an axis's segments, and scans them by one scan of the whole axis.
 //!
 //! A small launch puts the offsets in order, and marks the last position of each segment that has any. The scan counts the
-//! marks, and starts afresh after each. A total is the state at a mark, and is put in the slot that the count gives.
+//! marks, and starts afresh after each.
 
-use warpfold_ir::graph::{AxisId, AxisSet, Monoid, Named, Node, NodeId, Prefix, Reduction, Side};
+use warpfold_ir::graph::{
+    AxisId, AxisSet, MAX_LENGTH, Monoid, Named, Node, NodeId, Placing, Prefix, Reduction, Side,
+};
 use warpfold_ir::scalar::{Op, Scalar, Type};
 use warpfold_size::{Facts, Size};
 
@@ -17,6 +19,8 @@ pub(super) struct Segments<'g, 's> {
     /// The axis of the offsets, and the positions that there are to part.
     bounds: AxisId,
     total: Size,
+    /// The bits of the most offsets that there may be.
+    halvings: u32,
     /// At each offset, made good: the one before it or else zero, and itself. So what lies before the first offset counts
     /// as a segment too.
     start: Term<'g>,
@@ -29,20 +33,24 @@ impl<'g, 's> Segments<'g, 's> {
         let Node::Length(total) = any.look(|graph| graph.node(named.free[1]).clone()) else {
             unreachable!("it is a length")
         };
-        // A count of pieces is at most the sum of the two.
-        let most = &total + any.look(|graph| graph.numel(named.over.iter().copied()));
-        let ty = if facts.interval(&most).within(0, i32::MAX.into()) { Type::I32 } else { Type::I64 };
+        let count = any.look(|graph| graph.numel(named.over.iter().copied()));
+        let ty = if facts.interval(&total.maximum(&count)).within(0, i32::MAX.into()) {
+            Type::I32
+        } else {
+            Type::I64
+        };
         let offset = any.sibling(named.body()).minimum(any.sibling(named.free[1])).maximum(0).cast(ty);
         let start = offset.running(Op::Max, offset.like(0), &named.over, EXCLUSIVE);
-        Segments { stash, bounds: named.over[0], total, start, end: start.maximum(offset) }
-    }
-
-    /// The same segments, along an axis of `total` positions that each stand for up to `length` of these.
-    pub fn in_pieces(&self, length: u32, total: Size) -> Segments<'g, 's> {
-        let pieces = (self.end - self.start - 1) / length + 1;
-        let count = (self.has_any() & self.end.position(&[self.bounds]).gt(0)).select(pieces, 0);
-        let start = count.running(Op::Add, count.like(0), &[self.bounds], EXCLUSIVE);
-        Segments { stash: self.stash, bounds: self.bounds, total, start, end: start + count }
+        let most =
+            facts.interval(&count).max.map_or(MAX_LENGTH, |most| most.clamp(1, MAX_LENGTH.into()) as i64);
+        Segments {
+            stash,
+            bounds: named.over[0],
+            halvings: most.ilog2() + 1,
+            total,
+            start,
+            end: start.maximum(offset),
+        }
     }
 
     /// That of its positions and its counts.
@@ -64,9 +72,19 @@ impl<'g, 's> Segments<'g, 's> {
             (self.has_any(), self.slot()),
             AxisSet::of(self.bounds),
             &self.slots(),
-            false,
+            Placing::Scattered,
         );
         places.at_where(self.is_before_tail(position), slot).cast(Type::I64) - 1
+    }
+
+    /// The same by bisection, which is quicker for a few positions.
+    pub fn search(&self, position: Term<'g>) -> Term<'g> {
+        let (count, mut passed) = (position.numel(&[self.bounds]), position.like(0));
+        for halving in (0..self.halvings).rev() {
+            let further = passed + position.constant(Scalar::int(Type::I64, 1 << halving));
+            passed = (further.le(count) & self.boundary(further - 1).le(position)).select(further, passed);
+        }
+        passed.lt(count).select(passed, 0) - 1
     }
 
     pub fn covers(&self, position: Term<'g>) -> Term<'g> {
@@ -90,36 +108,11 @@ impl<'g, 's> Segments<'g, 's> {
         if prefix.is_exclusive { last_mark.gt(0).select(nothing, state[component]) } else { state[component] }
     }
 
-    /// A component of each one's total, of some elements along an axis.
-    pub fn total(
-        &self,
-        monoid: &Monoid,
-        elements: &[Term<'g>],
-        along: AxisId,
-        segments: AxisId,
-        component: usize,
-    ) -> Term<'g> {
-        let marks = self.marks(self.end - 1, self.end.position(&[along]));
-        let state = restarting_scan(monoid, elements, marks, &[along], Prefix::default());
-        let totals = self.stash.place(
-            state[component],
-            (marks.gt(0), state[elements.len()] - 1),
-            AxisSet::of(along),
-            &self.slots(),
-            false,
-        );
-        let numbered = self.has_any().select(self.slot() + 1, 0);
-        let number = self.stash.whole(numbered, self.bounds).at(marks.position(&[segments]) + 1);
-        number
-            .gt(0)
-            .select(totals.at_where(number.gt(0), number - 1), marks.sibling(monoid.identity[component]))
-    }
-
     /// One at the position that is `marked` of each segment that has any, and zero elsewhere.
     fn marks(&self, marked: Term<'g>, position: Term<'g>) -> Term<'g> {
         let (yes, bounds) = (position.constant(Scalar::bool(true)), AxisSet::of(self.bounds));
         self.stash
-            .place(yes, (self.has_any(), marked), bounds, &self.total, true)
+            .place(yes, (self.has_any(), marked), bounds, &self.total, Placing::Cleared)
             .at(position)
             .cast(self.ty())
     }

@@ -10,9 +10,12 @@ use super::segments::Segments;
 use super::stash::Stash;
 use crate::term;
 
-pub(super) fn expand(graph: &mut Graph, facts: &Facts) {
+pub(super) fn expand(graph: &mut Graph, facts: &Facts, is_invariant: bool) {
     let (stash, mut owners) = (Stash::default(), FxHashMap::<NodeId, Box<Named>>::default());
     let mut all_pieces = FxHashMap::default();
+    // A total that other rows or positions read is stored, so that they do not each find it again.
+    let readers = graph.live_nodes().into_iter().filter(|&id| !graph.bound_axes(id).is_empty());
+    let shared = graph.reachable(readers.flat_map(|id| graph.operands(id)));
     graph.rewrite_stores(|graph, old, id| match graph.node(id).clone() {
         Node::Named(it) if matches!(it.op, NamedOp::Boundary | NamedOp::Owner) => {
             owners.insert(old, it.clone());
@@ -39,11 +42,18 @@ pub(super) fn expand(graph: &mut Graph, facts: &Facts) {
             let pieces = reduction
                 .prefix
                 .is_none()
-                .then(|| *all_pieces.entry(owner).or_insert_with(|| Pieces::new(graph, &over, axis)));
+                .then(|| *all_pieces.entry(owner).or_insert_with(|| Pieces::new(graph, &over, is_invariant)));
             term::write(graph, id, |any| {
                 let segments = Segments::of(any, &owners[&owner], facts, &stash);
                 match pieces {
-                    Some(pieces) => pieces.reduce(&segments, any, &reduction, axis, component).id,
+                    Some(pieces) => {
+                        let total = pieces.reduce(&segments, any, &reduction, axis)[component];
+                        if shared.binary_search(&old).is_ok() {
+                            stash.whole(total, axis).at(any.position(&[axis])).id
+                        } else {
+                            total.id
+                        }
+                    }
                     None => segments.scan(&reduction, axis, component).id,
                 }
             })

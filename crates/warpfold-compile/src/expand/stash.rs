@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::cmp::Reverse;
 
-use warpfold_ir::graph::{AxisId, AxisSet, Dim, Graph, Node, NodeId, Operands, Store, TensorId};
+use warpfold_ir::graph::{AxisId, AxisSet, Dim, Graph, Node, NodeId, Operands, Placing, Store, TensorId};
 use warpfold_ir::scalar::{Scalar, Type};
 use warpfold_size::Size;
 
@@ -21,30 +21,32 @@ pub(super) struct Slots {
 }
 
 impl Stash {
-    /// The tensor that holds a value along one axis.
+    /// The tensor that holds a value, with a slot for each position along one axis.
     pub fn whole(&self, value: Term<'_>, axis: AxisId) -> Slots {
-        let tensor = value.edit(|graph| {
-            self.store(value.id, || graph.add_scratch(graph.type_of(value.id).dtype(), &[axis]))
-        });
-        Slots { tensor, axes: Vec::new() }
+        value.edit(|graph| {
+            let axes = slot_axes(graph, value.id, AxisSet::of(axis));
+            let tensor = self.store(value.id, || {
+                graph.add_scratch(graph.type_of(value.id).dtype(), &[&[axis], &axes[..]].concat())
+            });
+            Slots { tensor, axes }
+        })
     }
 
     /// Puts a value in the slot that `slot` names wherever `when` holds. No two of those along `along` may name the same.
-    /// Of `count` slots, the others hold anything, or zero if `is_cleared`.
+    /// Of `count` slots, the others hold anything, unless they are cleared.
     pub fn place<'g>(
         &self,
         value: Term<'g>,
         (when, slot): (Term<'g>, Term<'g>),
         along: AxisSet,
         count: &Size,
-        is_cleared: bool,
+        placing: Placing,
     ) -> Slots {
         let slot = only_where(when, slot);
         value.edit(|graph| {
-            let mut axes: Vec<AxisId> = (graph.axes_of(value.id) - along).iter().collect();
-            axes.sort_by_key(|&axis| Reverse(depth(graph, axis)));
+            let axes = slot_axes(graph, value.id, along);
             let (indices, dtype) = (indices(graph, slot.id, &axes), graph.type_of(value.id).dtype());
-            let placed = graph.add(Node::Placed { value: value.id, indices, is_cleared });
+            let placed = graph.add(Node::Placed { value: value.id, indices, placing });
             let tensor = self.store(placed, || {
                 let tensor = graph.add_scratch(dtype, &axes);
                 graph.tensors[tensor]
@@ -100,6 +102,13 @@ fn only_where<'g>(when: Term<'g>, slot: Term<'g>) -> Term<'g> {
 
 fn indices(graph: &mut Graph, slot: NodeId, axes: &[AxisId]) -> Operands {
     std::iter::once(slot).chain(axes.iter().map(|&axis| graph.add(Node::Index(axis)))).collect()
+}
+
+/// A value's other axes, in the order that tensors have them.
+fn slot_axes(graph: &Graph, value: NodeId, along: AxisSet) -> Vec<AxisId> {
+    let mut axes: Vec<AxisId> = (graph.axes_of(value) - along).iter().collect();
+    axes.sort_by_key(|&axis| Reverse(depth(graph, axis)));
+    axes
 }
 
 /// The most axes that lie inside one in any tensor.

@@ -100,7 +100,7 @@ impl Lowering<'_> {
     }
 
     /// Of an index that is negative unless some test holds, that test and the index that it picks.
-    fn picked(&self, index: Value) -> (Mask, Value) {
+    pub fn picked(&self, index: Value) -> (Mask, Value) {
         match self.code.definition(index) {
             Some(Expr::Apply(Op::Select, parts))
                 if self.code.as_constant(parts[2]).is_some_and(|it| it.as_int() < 0) =>

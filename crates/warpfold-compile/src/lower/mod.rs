@@ -21,6 +21,7 @@ mod peephole;
 mod place;
 mod relay;
 mod repeat;
+mod ring;
 mod scan;
 mod shuffle;
 mod sizes;
@@ -163,6 +164,7 @@ impl Lowering<'_> {
                 Op::Map { value, node, operands } => self.map(*value, *node, operands),
                 Op::Load { value, access, indices, window } => self.load(*value, *access, indices, *window),
                 Op::Store { value, access, indices, window } => self.store(*value, *access, indices, *window),
+                Op::Pack { value, index, ring } => self.store_through(*ring, *value, *index),
                 Op::Fold { level: Level::Thread, fold, jobs } => {
                     jobs.iter().for_each(|job| self.fold_elements(*fold, job))
                 }

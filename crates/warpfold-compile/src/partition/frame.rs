@@ -1,7 +1,7 @@
 //! Picks the work that the next launch must do, and the index spaces that it could be done in.
 
 use rustc_hash::FxHashSet;
-use warpfold_ir::graph::{AxisSet, Graph, NodeId, ReductionId, Store};
+use warpfold_ir::graph::{AxisSet, Graph, NodeId, ReductionId, Role, Store};
 
 use super::{Work, in_place, memory_order, reductions_among};
 use crate::region::Setting;
@@ -114,10 +114,19 @@ impl Frames {
             let frame = Frame::of(graph, id);
             (work.finishes(id), size(frame.axes()), frame.axes().len())
         };
+        // What others wait for in scratch memory comes first, so that their own reductions can ride with them.
+        let mut stores: Vec<&Store> = graph.stores.iter().collect();
+        if work.finishing.is_none()
+            && stores.iter().any(|store| graph.tensors[store.tensor].role == Role::Scratch)
+        {
+            stores.retain(|store| graph.tensors[store.tensor].role == Role::Scratch);
+            let needed = reductions_among(graph, &graph.reachable(stores.iter().map(|store| store.value)));
+            ready.retain(|id| needed.contains(id));
+        }
         match ready.into_iter().rev().max_by_key(rank) {
             Some(lead) => Frames::around(work, setting, live, lead),
             None => {
-                let ready = graph.stores.iter().filter(|store| !waiting.contains(&store.value));
+                let ready = stores.into_iter().filter(|store| !waiting.contains(&store.value));
                 let turn = |store: &&Store| {
                     (in_place::is_copy_back(graph, store), in_place::is_read_by_others(graph, store))
                 };

@@ -20,6 +20,8 @@ pub(crate) struct Access {
     pub run: SmallVec<[RunStep; 2]>,
     /// Whether it is a load that is skipped where a test fails.
     pub is_guarded: bool,
+    /// Whether that test counts from the end, as it does in the pieces of segments. Most of those are whole.
+    pub is_mostly_live: bool,
     /// Whether a tile of it is a box of contiguous stretches, which a block can copy.
     pub is_boxed: bool,
     /// Whether whole aligned vectors around its elements may be read.
@@ -70,8 +72,12 @@ impl Access {
         let strides: Vec<Option<Size>> = dims.iter().map(stride).collect();
         let run = run_steps(analysis, dims, operand);
         let is_read_only = matches!(port, Port::Load(_)) && graph.tensors[operand.tensor].role != Role::InOut;
-        let is_guarded =
-            matches!(port, Port::Load(id) if matches!(graph.node(id), Node::Load { guard: Some(_), .. }));
+        let guard = match port {
+            Port::Load(id) if let Node::Load { guard, .. } = graph.node(id) => *guard,
+            _ => None,
+        };
+        let position = guard.and_then(|test| analysis.indexing.size_of(graph.operands(test)[0]));
+        let is_guarded = guard.is_some();
         Access {
             port,
             dims: (0..dims.len())
@@ -80,6 +86,7 @@ impl Access {
             element_bytes: operand.dtype.bytes(),
             is_large,
             is_guarded,
+            is_mostly_live: position.is_some_and(|it| it.terms().iter().any(|term| term.coefficient < 0)),
             is_boxed: !is_guarded
                 && operand.checked.is_empty()
                 && strides.iter().all(Option::is_some)

@@ -9,7 +9,7 @@ use warpfold_ir::target::Target;
 
 use super::rblock::MAX_LOOPED_RBLOCK;
 use super::{
-    Count, Cover, Digit, Dims, Exchange, Geometry, Ladder, MAX_DIMS, Nest, PerDim, Prefetch, Problem,
+    Count, Cover, Digit, Dims, Exchange, Geometry, Ladder, MAX_DIMS, Nest, PerDim, Prefetch, Problem, Ring,
     Schedule, TICKET_BYTES, Team, Tile, Width, Window, window,
 };
 use crate::options::Force;
@@ -52,7 +52,8 @@ pub(crate) struct Mapping {
     /// For each access.
     pub widths: SmallVec<[Width; 8]>,
     pub windows: SmallVec<[Window; 4]>,
-    /// The shared memory for mailboxes and exchanges.
+    pub rings: SmallVec<[Ring; 1]>,
+    /// The shared memory for mailboxes, exchanges and rings.
     pub exchange_bytes: i64,
     /// All the shared memory, at the greatest lengths.
     pub most_shared_bytes: i64,
@@ -97,7 +98,8 @@ impl Mapping {
         let mut schedule = self.schedule;
         let is_staged =
             |is_store: bool| self.windows.iter().any(|it| problem.accesses[it.access].is_store() == is_store);
-        (schedule.staging.loads, schedule.staging.stores) = (is_staged(false), is_staged(true));
+        (schedule.staging.loads, schedule.staging.stores) =
+            (is_staged(false), is_staged(true) || !self.rings.is_empty());
         schedule.staging.buffers =
             self.windows.iter().filter(|it| it.trip.is_some()).map(|it| it.buffers as u8).max().unwrap_or(0);
         let teams = || self.nest.meetings.iter().map(|meeting| Team::of(self, meeting.fold));
@@ -165,6 +167,7 @@ impl Problem {
             positions: std::array::from_fn(|dim| schedule.tiles[dim].vector * repeats[dim]),
             widths: self.accesses.iter().map(|access| access.width(self, schedule)).collect(),
             windows: SmallVec::new(),
+            rings: SmallVec::new(),
             exchange_bytes: 0,
             most_shared_bytes: 0,
         };
@@ -186,6 +189,7 @@ impl Problem {
         self.check_relay(&mapping)?;
         self.check_scans(&mapping)?;
         mapping.exchange_bytes = self.exchange_bytes(&mapping)?;
+        self.add_rings(&mut mapping);
         mapping.windows = window::windows(self, &mapping);
         self.check_overlapping_windows(&mapping)?;
         let has_trips = mapping.windows.iter().any(|window| window.trip.is_some());

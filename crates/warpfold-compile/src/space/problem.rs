@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, ReductionId, Store, TensorId};
+use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, Placing, ReductionId, Store, TensorId};
 use warpfold_size::Size;
 
 use super::access::Peel;
@@ -182,8 +182,9 @@ impl Problem {
 
     /// The tensors that must be zeros before it starts.
     pub fn cleared(&self) -> impl Iterator<Item = TensorId> {
-        let is_cleared =
-            |store: &&Store| matches!(self.graph().node(store.value), Node::Placed { is_cleared: true, .. });
+        let is_cleared = |store: &&Store| {
+            matches!(self.graph().node(store.value), Node::Placed { placing: Placing::Cleared, .. })
+        };
         self.stores.iter().filter(is_cleared).map(|store| store.tensor)
     }
 

@@ -139,8 +139,10 @@ impl Problem {
     }
 
     fn stagings(&self, outline: &Schedule, is_peeled: bool) -> Vec<Staging> {
+        let has_ring = (0..self.accesses.len()).any(|access| self.compacted_dim(access).is_some());
         let is_boxed = |is_store: bool| {
             self.accesses.iter().any(|it| it.is_large && it.is_boxed && it.is_store() == is_store)
+                || (is_store && has_ring)
         };
         let is_looped = outline.tiles().iter().any(Tile::is_looped);
         let buffers = [outline.resident_dim().is_none().then_some(0), (is_looped && !is_peeled).then_some(2)];

@@ -55,7 +55,11 @@ impl Builder<'_> {
             let mut indices: Values =
                 problem.analysis.inputs_of_store(store).iter().map(|&it| self.value(it)).collect();
             let access = problem.access(Port::Store(store.tensor));
-            ops.push(Op::Store { value: indices.remove(0), access, indices, window: None });
+            let value = indices.remove(0);
+            ops.push(match self.mapping.ring_of(access) {
+                Some(ring) => Op::Pack { value, index: indices[0], ring },
+                None => Op::Store { value, access, indices, window: None },
+            });
         }
         for &id in &round.folded {
             let elements = problem.graph().reduction(id).elements.iter().map(|&it| self.value(it)).collect();

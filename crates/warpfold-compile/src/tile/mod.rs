@@ -19,7 +19,7 @@ use warpfold_ir::scalar::Type;
 use warpfold_ir::target::Target;
 use warpfold_size::Size;
 
-use crate::space::{Dims, Fold, Geometry, Ladder, Mapping, Meeting, Problem, Window};
+use crate::space::{Dims, Fold, Geometry, Ladder, Mapping, Meeting, Problem, Ring, Window};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Value(u32);
@@ -151,6 +151,12 @@ pub(crate) enum Op {
         access: usize,
         indices: Values,
         window: Option<usize>,
+    },
+    /// A store of a compaction, with a barrier inside.
+    Pack {
+        value: Value,
+        index: Value,
+        ring: Ring,
     },
     /// Combines elements within each thread, or states within each warp.
     Fold {

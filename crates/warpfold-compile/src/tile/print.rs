@@ -72,6 +72,11 @@ impl Program<'_> {
                     place(access, window),
                     self.mapping.widths[*access].elements
                 ),
+                Op::Pack { value, index, ring } => format!(
+                    "store {} through a ring at {} [{index}] = {value}",
+                    place(&ring.access, &None),
+                    ring.at
+                ),
                 Op::Fold { level, fold, jobs: all } => {
                     format!("fold {} in each {level:?}: {}", names(fold.folded), jobs(all))
                 }

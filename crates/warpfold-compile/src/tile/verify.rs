@@ -42,6 +42,9 @@ impl Verifier<'_> {
                     problem.accesses[*access].dims,
                     Level::Team,
                 )?,
+                Op::Pack { value, index, ring } => {
+                    self.read(&[*value, *index], problem.accesses[ring.access].dims, Level::Team)?
+                }
                 Op::Fold { level: Level::Thread, fold, jobs } => self.jobs(jobs, fold.folded, Level::Team)?,
                 Op::Fold { jobs, .. } => self.jobs(jobs, Dims::NONE, Level::Thread)?,
                 Op::Exchange { jobs, room, .. } => {

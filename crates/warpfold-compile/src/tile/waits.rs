@@ -35,7 +35,10 @@ pub(super) fn insert(program: &mut Program) {
 
     let is_collective = |op: &Op| match op {
         Op::Fold { level: Level::Warp, fold, .. } => Team::of(mapping, *fold).in_warp() > 1,
-        other => matches!(other, Op::Exchange { .. } | Op::Scan(_) | Op::Barrier | Op::Prefetch { .. }),
+        other => matches!(
+            other,
+            Op::Exchange { .. } | Op::Scan(_) | Op::Pack { .. } | Op::Barrier | Op::Prefetch { .. }
+        ),
     };
     each_op(&mut program.body, Dims::NONE, &mut |op, _| {
         let is_uniform = op.any(&is_collective);
@@ -56,6 +59,7 @@ fn order(mapping: &Mapping, body: &mut Vec<Op>, mut state: Unordered, depth: usi
             Op::Load { window: Some(it), .. } | Op::Unstage(it) => state.written & bit(*it) != 0,
             Op::Store { window: Some(it), .. } | Op::Stage { window: it, .. } => state.read & bit(*it) != 0,
             Op::Exchange { .. } => depth > 1 && !matches!(ordered.last(), Some(Op::Barrier)),
+            Op::Pack { .. } => depth > 0 && !matches!(ordered.last(), Some(Op::Barrier)),
             Op::Scan(it) => {
                 depth > 1
                     && Team::of(mapping, it.fold).needs_exchange()

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{Condition, Graph};
-use warpfold_size::{Facts, Interval, Size};
+use warpfold_size::{Facts, Interval, Size, Symbol};
 
 use super::bucket::Domain;
 use super::factor::Factor;
+use super::tiny::{self, Tiny};
 use super::typical::Aim;
 use super::{Buckets, Layout, NARROW_NUMEL, Sorting, Variant, VariantKey, Variants, typical};
 use crate::error::CompileError;
@@ -50,6 +51,17 @@ impl Guards {
             self.added.push(guard);
         }
         possible.then_some(())
+    }
+
+    /// Whether no guard has been contradicted by a later one that made its size a constant.
+    fn is_consistent(&self) -> bool {
+        let holds = |guard: &Condition| {
+            let pinned = |symbol: Symbol| self.facts.simplify(&symbol.into()).as_constant().map(Size::from);
+            let value = guard.size().substitute(&pinned).as_constant();
+            value.is_none_or(|value| guard.allows(value))
+        };
+        self.added.iter().all(holds)
+            && self.ragged.iter().all(|(length, factor)| !self.divides(*factor, length))
     }
 
     fn divides(&self, factor: i64, size: &Size) -> bool {
@@ -100,6 +112,9 @@ impl Variants {
         conditions.retain(|condition| !(self.batch_invariant && matches!(condition, Condition::Exactly(..))));
         // A real call has met every guard of its key, so none can contradict another.
         for condition in conditions {
+            guards.add(condition);
+        }
+        for condition in self.tiny.guards(&key.exact) {
             guards.add(condition);
         }
         for (domain, &buckets) in self.domains.iter().zip(&key.buckets) {
@@ -225,6 +240,8 @@ impl Variants {
                 .flat_map(|it| classes.clone().filter_map(move |class| extended(it, class)))
                 .collect();
         }
+        let exact: Vec<_> = partial.iter().flat_map(|it| self.with_exact_lengths(it)).collect();
+        partial.extend(exact);
         let widths = |(key, guards): (VariantKey, Guards)| {
             let ranges = self
                 .domains
@@ -236,6 +253,25 @@ impl Variants {
             [can_be_narrow.then(|| key.clone()), can_be_huge.then(|| VariantKey { huge: true, ..key })]
         };
         Ok(partial.into_iter().flat_map(widths).flatten().chain(general).collect())
+    }
+
+    /// A variant with each choice of tiny lengths that its guards allow.
+    fn with_exact_lengths(&self, variant: &(VariantKey, Guards)) -> Vec<(VariantKey, Guards)> {
+        let mut partial = vec![variant.clone()];
+        for length in &self.tiny.lengths {
+            let extended = |(key, guards): &(VariantKey, Guards), value: u8| {
+                let (mut key, mut guards) = (key.clone(), guards.clone());
+                key.exact.push(value);
+                guards.add(Tiny::guard(length, value))?;
+                (guards.is_consistent() && self.tiny.can_be_large(&guards.facts)).then_some((key, guards))
+            };
+            partial = partial
+                .iter()
+                .flat_map(|it| (0..=tiny::MOST).filter_map(move |value| extended(it, value)))
+                .collect();
+        }
+        partial.retain(|(key, _)| key.exact.iter().any(|&value| value > 0));
+        partial
     }
 }
 

@@ -8,6 +8,7 @@ mod describe;
 mod factor;
 mod heavy;
 mod layout;
+mod tiny;
 mod typical;
 
 use std::fmt;
@@ -23,6 +24,7 @@ use bucket::{Bounds, Domain};
 use factor::Factor;
 pub(crate) use layout::Layout;
 use layout::LayoutClass;
+use tiny::{Exact, Tiny};
 
 /// Numels up to this get 32-bit indices, with room left for the padding of a last tile.
 const NARROW_NUMEL: i64 = 1 << 30;
@@ -63,6 +65,7 @@ pub struct VariantKey {
     buckets: SmallVec<[Buckets; 8]>,
     /// For each factor: its bucket, and whether its vector divides it.
     factors: SmallVec<[(u8, bool); 4]>,
+    exact: Exact,
     /// Whether some numel passes [`NARROW_NUMEL`].
     huge: bool,
 }
@@ -117,6 +120,7 @@ pub(crate) struct Variants {
     domains: Vec<Domain>,
     /// Where each tensor has its dims in the declared order, and where some does not.
     factors: [Vec<Factor>; 2],
+    tiny: Tiny,
     /// The lengths of the axes that are not constants.
     unknown_lengths: Vec<Size>,
     /// A row's facts decide its bits, so in this mode neither layouts nor row counts may add to them.
@@ -132,7 +136,14 @@ impl Variants {
             lengths.filter(|length| facts.simplify(length).as_constant().is_none()).collect();
         let (domains, factors, one_bucket) =
             (Domain::all(graph, target), Default::default(), Bounds::default());
-        let mut variants = Variants { domains, factors, unknown_lengths, batch_invariant, one_bucket };
+        let mut variants = Variants {
+            domains,
+            factors,
+            tiny: Tiny::default(),
+            unknown_lengths,
+            batch_invariant,
+            one_bucket,
+        };
         if !batch_invariant {
             let run = |domain| variants.sorting(graph, &VariantKey::default(), domain).run;
             let runs: Vec<&Size> = variants.domains.iter().filter_map(run).collect();
@@ -140,6 +151,7 @@ impl Variants {
                 Factor::all(graph, &variants.domains, &runs, false),
                 Factor::all(graph, &variants.domains, &[], true),
             ];
+            variants.tiny = Tiny::new(graph, &variants.domains);
         }
         variants
     }
@@ -177,6 +189,7 @@ impl Variants {
             let length = value(&factor.length);
             key.factors.push((factor.bounds.bucket_of(length), length & (factor.vector - 1) == 0));
         }
+        key.exact = self.tiny.classify(value);
         key
     }
 
@@ -235,6 +248,7 @@ impl fmt::Display for VariantKey {
         f.write_str(&self.name(|bucket, _| format!("j{bucket}")))?;
         self.factors
             .iter()
-            .try_for_each(|&(bucket, divides)| write!(f, ".f{bucket}{}", if divides { "" } else { "o" }))
+            .try_for_each(|&(bucket, divides)| write!(f, ".f{bucket}{}", if divides { "" } else { "o" }))?;
+        self.exact.iter().try_for_each(|length| write!(f, ".e{length}"))
     }
 }

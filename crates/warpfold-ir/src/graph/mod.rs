@@ -20,7 +20,7 @@ use warpfold_size::{Facts, Interval, Size, Symbol};
 
 pub use axis::{Axis, AxisId, AxisSet};
 pub use named::{Named, NamedOp, Part};
-pub use node::{Monoid, Node, NodeId, Operands, Prefix, Reduction, ReductionId, Side};
+pub use node::{Monoid, Node, NodeId, Operands, Placing, Prefix, Reduction, ReductionId, Side};
 pub use signature::{Condition, Dim, Requirement, Role, ScalarArgument, ScalarId, Store, Tensor, TensorId};
 pub use span::{Over, Span};
 pub use substitute::{Outgrown, Room};

@@ -47,8 +47,8 @@ pub enum Node {
         value: NodeId,
         /// An `I64` for each dim.
         indices: Operands,
-        /// Whether the other elements become zero, which only a scratch tensor's can.
-        is_cleared: bool,
+        /// What else is known.
+        placing: Placing,
     },
     /// An op, point by point.
     Apply(Op, Operands),
@@ -72,6 +72,17 @@ pub enum Node {
     },
     /// Only inside a monoid's fold: a value of each state of the tile, combined by a reducing op.
     Across(Op, NodeId),
+}
+
+/// How a store places its elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub enum Placing {
+    /// Anywhere.
+    Scattered,
+    /// Anywhere, and the other elements become zero, which only a scratch tensor's can.
+    Cleared,
+    /// One index is `select(keep, count - 1, -1)`, with the running count of `keep` along some axes. This is the innermost.
+    Packed(AxisId),
 }
 
 /// Which state a monoid's body reads.
@@ -135,8 +146,8 @@ impl Node {
             Node::Load { tensor, indices, guard } => {
                 Node::Load { tensor: *tensor, indices: all(indices), guard: guard.map(&new) }
             }
-            Node::Placed { value, indices, is_cleared } => {
-                Node::Placed { value: new(*value), indices: all(indices), is_cleared: *is_cleared }
+            Node::Placed { value, indices, placing } => {
+                Node::Placed { value: new(*value), indices: all(indices), placing: *placing }
             }
             Node::Apply(op, operands) => Node::Apply(*op, all(operands)),
             Node::Named(it) => {

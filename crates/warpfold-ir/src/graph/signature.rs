@@ -113,12 +113,17 @@ impl Condition {
 
     /// Whether it is true of these symbol values.
     pub fn holds(&self, values: &[i64]) -> bool {
-        self.size().evaluate(values).is_some_and(|value| match *self {
+        self.size().evaluate(values).is_some_and(|value| self.allows(value))
+    }
+
+    /// Whether it is true where its size has this value.
+    pub fn allows(&self, value: i64) -> bool {
+        match *self {
             Self::AtLeast(_, bound) => value >= bound,
             Self::AtMost(_, bound) => value <= bound,
             Self::Exactly(_, exact) => value == exact,
             Self::MultipleOf(_, factor) => value % factor == 0,
-        })
+        }
     }
 
     /// Makes it a fact.

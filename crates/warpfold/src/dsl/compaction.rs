@@ -1,6 +1,6 @@
 //! Writing only the elements that meet a condition.
 
-use warpfold_ir::graph::{Node, Operands};
+use warpfold_ir::graph::{Node, Operands, Placing};
 
 use super::recording::{as_one_step, step};
 use super::value::compute;
@@ -46,7 +46,8 @@ impl InOut {
             indices[dim] = draft.stored_along(tensor, &axes, place)?;
             let value = draft.stored_form(tensor, draft.operand(value)?)?;
             let value = draft.stored_along(tensor, &axes, value)?;
-            let placed = draft.graph.add(Node::Placed { value, indices, is_cleared: false });
+            let placing = Placing::Packed(from);
+            let placed = draft.graph.add(Node::Placed { value, indices, placing });
             draft.store(tensor, placed);
             Ok(())
         });

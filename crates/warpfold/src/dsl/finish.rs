@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{
-    Axis, AxisId, AxisSet, Condition, Graph, MAX_LENGTH, NamedOp, Node, NodeId, Reduction, Requirement, Role,
-    Store,
+    Axis, AxisId, AxisSet, Condition, Graph, MAX_LENGTH, NamedOp, Node, NodeId, Placing, Reduction,
+    Requirement, Role, Store,
 };
 use warpfold_size::{Facts, Size, Symbol};
 
@@ -213,8 +213,12 @@ impl Compaction<'_> {
                 }
                 other => {
                     let mut copy = other.map_operands(|operand| new[&operand]);
-                    if let Node::Named(named) = &mut copy {
-                        named.over.iter_mut().for_each(|axis| *axis = self.axis(*axis));
+                    match &mut copy {
+                        Node::Named(named) => named.over.iter_mut().for_each(|axis| *axis = self.axis(*axis)),
+                        Node::Placed { placing: Placing::Packed(along), .. } => {
+                            *along = self.axis(*self.draft.leaves(&[*along]).last().expect("it has a part"))
+                        }
+                        _ => {}
                     }
                     graph.add(copy)
                 }
