@@ -86,9 +86,18 @@ impl Counter<'_> {
             .min(WARP as f32);
         let touch =
             Touch { sectors: warp.pieces(SECTOR_BYTES), lines, bytes: (lanes.min(WARP) * bytes) as f32 };
-        let passes = mapping
-            .window_of(number)
-            .map_or(lines, |window| self.bank_passes(&mapping.windows[window], bytes));
+        let passes = mapping.window_of(number).map_or_else(
+            || {
+                // L1 takes the lanes that fill a line at a time, and looks up each line that those touch.
+                let group = (LINE_BYTES as u32 / bytes).min(WARP);
+                let along = |dim: usize| {
+                    (group.div_ceil(mapping.digit(dim).stride).min(tiles[dim].lanes), mapping.pitch(dim))
+                };
+                lie.footprint(width.elements, LINE_BYTES, along).pieces(LINE_BYTES).min(group as f32)
+                    * (WARP / group) as f32
+            },
+            |window| self.bank_passes(&mapping.windows[window], bytes),
+        );
         // Even where all lanes load the same, each takes its words from L1 a pass at a time, or two at a time from a window.
         let picking = operand.checked.iter().find(|index| index.is_sparse && access.is_store());
         let Some(dims) = picking.map(|index| problem.dims_of(index.axes)) else {

@@ -155,10 +155,15 @@ impl Demand {
 
         let wave = |blocks: f64| {
             let (moving, each) = (memory.0 * blocks / self.blocks, (blocks / sms).ceil());
-            let (own, floor) = (alone + (each - 1.0) * queueing, each * busiest.0);
+            let warps = each * self.warps / SCHEDULERS;
+            let idling =
+                rates[IdleShare] / warps.max(1.0) + rates[UnevenShare] * (warps.ceil() / warps - 1.0);
+            let (own, floor) =
+                (alone + (each - 1.0) * queueing, each * busiest.0.max(work.0 * (1.0 + idling)));
             let bound = greatest([(moving, memory.1), (own, "latency"), (floor, busiest.1)]).1;
             (
-                soft_max(moving, own, rates[Sharpness]).max(floor) + self.stalls * rates[L2Cycles] / clock,
+                soft_max(soft_max(moving, own, rates[Sharpness]), floor, rates[PipeSharpness])
+                    + self.stalls * rates[L2Cycles] / clock,
                 bound,
             )
         };

@@ -56,7 +56,9 @@ rates! {
     /// The cycles between the instructions of a warp that is alone, and those of fetching one for the first time.
     DependentCycles true,
     FetchCycles true,
-    /// The latencies of DRAM, L2, a barrier and a shuffle, and of an exchange for each doubling of a cluster.
+    /// How much of the time a scheduler with one warp finds none ready, and how much it counts that some have fewer than others.
+IdleShare true, UnevenShare true,
+/// The latencies of DRAM, L2, a barrier and a shuffle, and of an exchange for each doubling of a cluster.
     DramCycles true,
     L2Cycles true,
     BarrierCycles true,
@@ -76,6 +78,8 @@ rates! {
     TransferQueue true,
     /// The power of the soft maximum of memory's time and a block's own.
     Sharpness true,
+/// Likewise of that and the time of the busiest pipe.
+PipeSharpness true,
     /// How much of a wave the GPU spends filling and draining.
     TailShare true,
     /// The power of a block's trips by which that falls, since looping blocks that start together end together.

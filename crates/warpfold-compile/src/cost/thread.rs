@@ -18,8 +18,10 @@ use crate::space::{
 const LAGGING: f64 = 1.5;
 
 /// The trips to L2 for which memory idles at each level, once many more tiles than a crowd wait together.
-const STALLS: f64 = 4.0;
+const STALLS: f64 = 8.0;
 const CROWD: f64 = 32.0;
+/// The share of those that later tiles' prefetches fill.
+const PREFETCHED_STALLS: f64 = 0.6;
 
 /// One trip through a scope.
 #[derive(Default)]
@@ -179,7 +181,10 @@ impl Thread {
                     / before.map(|dim| geometry.blocks[dim] as f64).product::<f64>())
                 .min(tiles);
                 demand.far_waits += LAGGING * levels.min(2.0);
-                demand.stalls += STALLS * (together.max(1.0).log(radix.into())).min(levels) * together
+                demand.stalls += STALLS
+                    * (1.0 - PREFETCHED_STALLS * hidden)
+                    * (together.max(1.0).log(radix.into())).min(levels)
+                    * together
                     / (together + CROWD);
                 demand.add(pipes, levels);
                 demand.l2_bytes +=
