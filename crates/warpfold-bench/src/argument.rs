@@ -13,6 +13,8 @@ use crate::Pattern;
 pub enum Fill {
     /// Standard normal numbers.
     Normal,
+    /// Normal numbers with this deviation.
+    Spread(f64),
     /// Uniform numbers. An integer dtype gets them rounded towards zero.
     Between(f64, f64),
     /// True this often.
@@ -97,10 +99,8 @@ impl Argument {
         let mut listed = if let Fill::Listed(pattern) = self.fill { Some(pattern.values()) } else { None };
         for _ in 0..self.numel() {
             let value = match self.fill {
-                Fill::Normal => {
-                    let radius = (-2.0 * (1.0 - rng.random::<f64>()).ln()).sqrt();
-                    radius * (std::f64::consts::TAU * rng.random::<f64>()).cos()
-                }
+                Fill::Normal => normal(&mut rng),
+                Fill::Spread(deviation) => deviation * normal(&mut rng),
                 Fill::Between(low, high) => low + (high - low) * rng.random::<f64>(),
                 Fill::Chance(chance) => u8::from(rng.random_bool(chance)).into(),
                 Fill::Listed(_) => {
@@ -113,4 +113,9 @@ impl Argument {
         }
         bytes
     }
+}
+
+fn normal(rng: &mut SmallRng) -> f64 {
+    let radius = (-2.0 * (1.0 - rng.random::<f64>()).ln()).sqrt();
+    radius * (std::f64::consts::TAU * rng.random::<f64>()).cos()
 }

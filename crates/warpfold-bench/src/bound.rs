@@ -170,7 +170,7 @@ fn operations(graph: &Graph) -> [f64; 4] {
                 NamedOp::Mean if is_product(&named.body()) => &[],
                 NamedOp::Mean | NamedOp::Centre | NamedOp::L2Norm => &[float],
                 NamedOp::LogSumExp => &[Pipe::Logic, float, float, special],
-                NamedOp::Best { .. } | NamedOp::Top { .. } => &[Pipe::Logic],
+                op if op.part().is_some() => &[Pipe::Logic],
                 _ => &[float, float],
             },
             _ => &[],

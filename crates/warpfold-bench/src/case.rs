@@ -93,8 +93,10 @@ impl Case {
                 Sheet::write(Drawn::NAME, drawn.is_small, Declared::Static, |k| drawn.write(k))?;
             return Ok(Case { source: Source::Drawn(drawn), inputs, outputs });
         }
-        if let Some(sized) = beyond::ALL.iter().find(|it| it.name.eq_ignore_ascii_case(op)) {
+        let mut forms = beyond::ALL.iter().filter(|it| it.name.eq_ignore_ascii_case(op));
+        if let Some(first) = forms.next() {
             let shape: Shape = shape.parse()?;
+            let sized = forms.find(|it| it.sizes.len() == shape.len()).unwrap_or(first);
             if shape.len() != sized.sizes.len() || shape.iter().any(|size| !(1..=1 << 32).contains(size)) {
                 return Err(CaseError::Sizes {
                     op: sized.name,

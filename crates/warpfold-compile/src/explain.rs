@@ -52,7 +52,12 @@ impl Decision {
                 let others = problem.folds.iter().fold(Dims::NONE, |all, it| all | it.1.folded) - fold.folded;
                 let others =
                     if others.is_empty() { String::new() } else { format!(", and also {}", show(others)) };
-                let verb = graph.reduction(id).prefix.map_or("reduces", |_| "scans");
+                let verb = match graph.reduction(id) {
+                    it if it.is_sort() => "sorts",
+                    it if it.prefix.is_some() => "scans",
+                    it if it.key.is_some() => "tallies",
+                    _ => "reduces",
+                };
                 lines.push(format!("{verb} {reduced} for each of {kept}{others}; reduction numel = {numel}"));
                 lines.push(match row.persistent_rblock() {
                     Some(rblock) => format!("proved: {numel} <= {rblock}, so persistent is legal"),
@@ -126,6 +131,14 @@ fn details(problem: &Problem, mapping: &Mapping, show: &dyn Fn(Dims) -> String) 
             Cover::Whole | Cover::Grid => None,
         });
     }
+    details.extend(
+        mapping
+            .tables
+            .iter()
+            .map(|it| it.bins)
+            .max()
+            .map(|bins| format!("tables of {bins} bins in shared memory")),
+    );
     let stopping = mapping.stopping(problem);
     details.extend((!stopping.is_empty()).then(|| format!("{} stops at each row's length", show(stopping))));
     details.extend(problem.accesses.iter().any(|it| it.is_guarded).then(|| "masked loads skipped".into()));

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops;
 
 use warpfold_ir::graph::{
-    AxisId, Graph, Monoid, Named, NamedOp, Node, NodeId, Over, Prefix, Reduction, Side,
+    AxisId, Graph, Key, Monoid, Named, NamedOp, Node, NodeId, Over, Prefix, Reduction, Side,
 };
 use warpfold_ir::scalar::{Function, Op, Scalar, Type};
 
@@ -136,6 +136,11 @@ impl<'g> Term<'g> {
         value.beside(self)
     }
 
+    /// Likewise of any integer, which wraps.
+    pub fn int(self, value: i128) -> Term<'g> {
+        self.constant(Scalar::int(self.ty(), value))
+    }
+
     /// What `op` leaves any value of its type unchanged with.
     pub fn identity(self, op: Op) -> Term<'g> {
         self.constant(op.identity(self.ty()))
@@ -239,6 +244,15 @@ impl<'g> Term<'g> {
         Commutative { identity, combine, fold }.reduce([self], over)[0]
     }
 
+    /// Its total by one op for each of some `bins`, which a `U32` key names.
+    pub fn tally(self, op: Op, key: Term<'g>, bins: AxisId, is_sparse: bool, axes: &[AxisId]) -> Term<'g> {
+        let total = self.total(op, &Over { axes: axes.into(), span: None });
+        self.sibling(self.edit(|graph| {
+            let plain = graph.reduction(graph.reduction_of(total.id).expect("it has axes")).clone();
+            graph.reduce(Reduction { key: Some(Key { index: key.id, bins, is_sparse }), ..plain })[0]
+        }))
+    }
+
     /// Its scan by one op, which leaves any element unchanged with `nothing`.
     pub fn running(self, op: Op, nothing: Term<'g>, axes: &[AxisId], prefix: Prefix) -> Term<'g> {
         let [a, b] = [Side::Left, Side::Right].map(|side| state(side, &[self])[0]);
@@ -283,7 +297,7 @@ macro_rules! operators {
 }
 
 operators!(
-    Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, Shl shl Shl, Shr shr Shr,
+    Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, Rem rem Mod, Shl shl Shl, Shr shr Shr,
     BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor
 );
 

@@ -92,6 +92,11 @@ impl Target {
         self.arch >= 80
     }
 
+    /// Whether f64 runs at half the rate of f32.
+    pub fn has_quick_f64(&self) -> bool {
+        matches!(self.arch, 80 | 90 | 100)
+    }
+
     /// Whether it has programmatic dependent launch.
     pub fn has_launch_overlap(&self) -> bool {
         self.arch >= 90

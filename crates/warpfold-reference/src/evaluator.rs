@@ -11,7 +11,7 @@ use crate::call::{Call, CallError, checked_length};
 use crate::estimate::{Estimate, Operation};
 use crate::freedom;
 use crate::memo::Memo;
-use crate::named::{self, Family, Spread};
+use crate::named::{self, Family, Spread, Standings};
 use crate::ragged::{Extents, RaggedJob};
 use crate::reduce::MonoidReducer;
 use crate::scan::{ScanJob, Stretches};
@@ -29,6 +29,7 @@ pub enum Source {
 pub enum Outcome {
     State(Box<[Estimate]>),
     Spread(Box<Spread>),
+    Standings(Box<Standings>),
     /// Roundings leave it open which elements it has.
     Open,
 }
@@ -136,7 +137,7 @@ fn shared_sources(graph: &Graph, live: &[NodeId]) -> FxHashMap<NodeId, Source> {
     let source = |&id: &NodeId| {
         let Node::Named(named) = graph.node(id) else { return None };
         let row =
-            (Family::of(named.op)?, named.body(), &named.over, named.span, named::working_type(graph, id));
+            (Family::of(named.op)?, &named.bound, &named.over, named.span, named::working_type(graph, id));
         Some((id, Source::Named(*first.entry(row).or_insert(id))))
     };
     live.iter().filter_map(source).collect()

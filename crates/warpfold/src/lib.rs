@@ -79,7 +79,7 @@ mod tuning;
 pub use call::{Call, Outputs};
 pub use device::Device;
 pub use doctor::doctor;
-pub use dsl::{Along, Axis, Builder, InOut, Monoid, Tile, Val};
+pub use dsl::{Along, Axis, Builder, InOut, Monoid, Random, Tile, Val};
 pub use dtype::*;
 pub use error::{DeviceError, Error};
 pub use half::{bf16, f16};

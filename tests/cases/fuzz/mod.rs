@@ -6,6 +6,7 @@
 mod arguments;
 mod gathers;
 mod indices;
+mod orders;
 mod program;
 mod reductions;
 mod scans;

@@ -53,7 +53,7 @@ impl<'a> Generator<'a> {
         let first = generator.leaf();
         generator.push(first);
         while generator.values.len() < 16 && generator.below(7) > 0 {
-            let value = match generator.below(17) {
+            let value = match generator.below(19) {
                 0..4 => generator.reduction(),
                 4..8 => generator.binary(),
                 8 => generator.unary(),
@@ -63,6 +63,8 @@ impl<'a> Generator<'a> {
                 12 => generator.with_index_maths(),
                 13 | 14 => generator.scan(),
                 15 => generator.ragged(),
+                17 => generator.by_key(),
+                18 => generator.ranked(),
                 _ => generator.leaf(),
             };
             generator.push(value);

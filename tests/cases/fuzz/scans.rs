@@ -9,7 +9,7 @@ use crate::scans::{ORDERS, running_hash};
 
 impl Generator<'_> {
     /// A value, and the position of one of its axes.
-    fn with_axis(&mut self) -> Option<(Value, usize)> {
+    pub fn with_axis(&mut self) -> Option<(Value, usize)> {
         let value = self.operand();
         let members = self.scope.members(value.axes);
         (!members.is_empty()).then(|| (value, self.scope.source.pick(&members)))

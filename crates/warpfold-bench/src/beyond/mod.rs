@@ -4,6 +4,8 @@ mod pairwise;
 mod pattern;
 mod ragged;
 mod scans;
+mod scatters;
+mod selections;
 
 pub use self::pattern::Pattern;
 use self::ragged::*;
@@ -34,6 +36,20 @@ pub(crate) const ALL: &[Sized] = &[
     sized("compact", &["n"], compact),
     sized("selective_scan", &["batch", "time", "channels", "state"], selective_scan),
     sized("gaussian_sum", &["targets", "sources", "space"], pairwise::gaussian_sum),
+    sized("histogram", &["n"], scatters::histogram),
+    sized("histogram_equal", &["n"], scatters::histogram_equal),
+    sized("bincount", &["n", "bins"], scatters::bincount),
+    sized("bincount_zipf", &["n", "bins"], scatters::bincount_zipf),
+    sized("embedding_grad", &["tokens", "rows", "width"], scatters::embedding_grad),
+    sized("scatter_max", &["edges", "nodes", "width"], scatters::scatter_max),
+    sized("moe_permute", &["tokens", "k", "experts"], scatters::moe_permute),
+    sized("kv_write", &["tokens", "slots", "heads", "width"], scatters::kv_write),
+    sized("top_k", &["rows", "n", "k"], selections::top_k),
+    sized("sample", &["rows", "n"], selections::sample),
+    sized("sample", &["rows", "n", "k"], selections::sample),
+    sized("median", &["rows", "n"], selections::median),
+    sized("sort", &["rows", "n"], selections::sort),
+    sized("dropout_norm", &["rows", "n"], selections::dropout_norm),
     sized("segment_sum", &["segments"], segment_sum),
     sized("mean_pool", &["sequences", "width"], mean_pool),
     sized("segment_softmax", &["nodes", "heads"], segment_softmax),

@@ -1,4 +1,4 @@
-//! The integers that give a ragged case its shape. They come from a hash, so that the peers can be given the same.
+//! The integers that give a ragged case its shape, or a scatter its keys. They come from a hash, so that the peers can be given the same.
 
 /// Lengths with a power-law tail, or evenly spread ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +24,13 @@ pub enum Pattern {
     /// Evenly spread numbers.
     #[allow(missing_docs)]
     Hashed { count: usize, stream: u32, modulus: usize },
+    /// So many bytes of the hashes.
+    Bytes(usize),
+    /// So many keys under a bound, a few of which are far commoner than the rest.
+    Zipf(usize, usize),
+    /// Some experts for each token.
+    #[allow(missing_docs)]
+    Routes { tokens: usize, each: usize, experts: usize },
 }
 
 fn hash(stream: u32, position: usize) -> usize {
@@ -71,6 +78,14 @@ impl Pattern {
             Pattern::Hashed { count, stream, modulus } => {
                 Box::new((0..count).map(move |at| hash(stream, at) % modulus))
             }
+            Pattern::Bytes(count) => Box::new((0..count).map(|at| hash(1, at / 4) >> (at % 4 * 8) & 0xff)),
+            Pattern::Zipf(count, n) => Box::new((0..count).map(move |at| {
+                ((n + hash(2, at) % n) >> (1 + hash(3, at) % n.ilog2().max(1) as usize)) * 40503 % n
+            })),
+            Pattern::Routes { tokens, each, experts } => Box::new(
+                (0..tokens * each)
+                    .map(move |at| (hash(1, at / each) + at % each * (hash(2, at / each) | 1)) % experts),
+            ),
             Pattern::Pages(count, cached) => Box::new((0..count).map(move |page| page * 40503 % cached)),
         }
     }

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::graph::{Node, NodeId, ReductionId};
 use warpfold_ir::scalar::Type;
 
+use super::grain::{Grain, Grains};
 use super::monoid;
 use super::pipes::Pipes;
 use crate::region::Port;
@@ -29,7 +30,7 @@ pub(super) struct ScopeProfile {
     pub open: Dims,
     /// The dim of the loop that it is the body of.
     pub own: Option<usize>,
-    pub maths: Vec<(Dims, Pipes)>,
+    pub maths: Vec<((Dims, Grain), Pipes)>,
     /// The loads of each round, with the most that wait for each other.
     pub loads: Vec<(Vec<usize>, u32)>,
     pub stores: Vec<usize>,
@@ -42,7 +43,7 @@ pub(super) struct ScopeProfile {
     pub is_fenced: bool,
 }
 
-fn add<T: std::ops::AddAssign>(sums: &mut Vec<(Dims, T)>, dims: Dims, amount: T) {
+fn add<K: PartialEq, T: std::ops::AddAssign>(sums: &mut Vec<(K, T)>, dims: K, amount: T) {
     match sums.iter_mut().find(|it| it.0 == dims) {
         Some(sum) => sum.1 += amount,
         None => sums.push((dims, amount)),
@@ -95,7 +96,7 @@ impl Profile {
             spans.entry(id).or_insert((number, number)).1 = number;
         }
 
-        let mut alive: Vec<NodeId> = Vec::new();
+        let (mut alive, mut grains) = (Vec::<NodeId>::new(), Grains::default());
         for (number, round) in scope.rounds.iter().enumerate() {
             let load_of = |id: &NodeId| graph.tensor_of(*id).map(|_| problem.access(Port::Load(*id)));
             let loads: Vec<usize> = round.nodes.iter().filter_map(load_of).collect();
@@ -111,7 +112,7 @@ impl Profile {
             let mut during = words_of(&alive, &|id| spans[&id].0 <= number);
             let finished: Vec<ReductionId> = round.finished.iter().flat_map(|(_, ids)| ids.clone()).collect();
             let in_loop = round.loops.iter().flat_map(|it| &it.carried).filter(|id| !finished.contains(id));
-            for &id in finished.iter().chain(in_loop) {
+            for &id in finished.iter().chain(in_loop).filter(|&&id| !problem.fold(id).is_tally()) {
                 for (component, &element) in graph.reduction(id).elements.iter().enumerate() {
                     let words = monoid::words_of(graph, element);
                     add(&mut during, problem.state_dims(id, component), words);
@@ -165,10 +166,13 @@ impl Profile {
                 spans.keys().filter(|&&id| graph.total_of(id).is_some_and(|it| finished.contains(&it))),
             );
 
-            round
-                .nodes
-                .iter()
-                .for_each(|&id| add(&mut it.maths, problem.dims_of_node(id), Pipes::of_node(problem, id)));
+            for &id in &round.nodes {
+                add(
+                    &mut it.maths,
+                    (problem.dims_of_node(id), grains.note(problem, id)),
+                    Pipes::of_node(problem, id),
+                );
+            }
             let is_gather = |&access: &usize| {
                 problem.operand(access).checked.iter().any(|index| {
                     graph

@@ -6,7 +6,7 @@ use warpfold_ir::target::Target;
 use super::REGISTER_GRAIN;
 use super::profile::Profile;
 use super::thread::Counter;
-use crate::space::{Dims, Ladder};
+use crate::space::{Dims, Kind, Ladder};
 
 /// The registers of indices and of one element's temporaries, and those that peeling adds.
 const WORKING_REGISTERS: f32 = 12.0;
@@ -38,7 +38,7 @@ impl Counter<'_> {
                 + loads.iter().map(of_load).sum::<f32>()
         };
         // Each further run of a scan keeps its own totals.
-        let of_runs = mapping.nest.meetings.iter().filter(|it| it.is_scan).map(|it| {
+        let of_runs = mapping.nest.meetings.iter().filter(|it| it.kind == Kind::Scan).map(|it| {
             let ladder = Ladder::of(mapping, it.fold);
             ((ladder.runs - 1) * ladder.team.results * it.words * (1 + ladder.team.parties())) as f32
         });

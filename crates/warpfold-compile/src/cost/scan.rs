@@ -8,6 +8,14 @@ impl Counter<'_> {
     pub fn scan(&self, number: usize, trip: &mut Trip) {
         let (problem, cost) = (&self.model.problem, &self.folds[number]);
         let (id, fold) = problem.folds[number];
+        let (graph, reduction) = (problem.graph(), problem.graph().reduction(id));
+        if reduction.is_sort() {
+            return self.sort(
+                fold,
+                reduction.elements.iter().map(|&it| graph.type_of(it).words()).sum(),
+                trip,
+            );
+        }
         let ladder = Ladder::of(self.mapping, fold);
         let (team, runs, run) = (&ladder.team, ladder.runs as f32, ladder.run as f32);
         let (combine, choice, passing) =
@@ -16,9 +24,7 @@ impl Counter<'_> {
         let across_lanes = (combine + choice + passing) * steps + passing * steps.min(1.0);
 
         let mut each = combine * (2.0 * run + 1.0) + across_lanes + choice;
-        if problem.graph().reduction(id).prefix.is_some_and(|it| it.is_reversed)
-            && fold.folded.intersects(self.masked)
-        {
+        if reduction.prefix.is_some_and(|it| it.is_reversed) && fold.folded.intersects(self.masked) {
             each += choice * run;
         }
         each += if team.needs_exchange() {

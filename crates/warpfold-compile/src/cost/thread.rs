@@ -235,7 +235,10 @@ impl Counter<'_> {
         };
         trip.pipes += Pipes::INDEX
             * (setup + (opened & self.masked).iter().map(|dim| self.chunks(Dims::of(dim))).sum::<f32>());
-        scope.maths.iter().for_each(|&(dims, pipes)| trip.pipes += pipes * elements(dims));
+        for &((dims, grain), pipes) in &scope.maths {
+            let alike = grain.map_or(1, |(dim, grain)| schedule.tiles[dim].vector.min(grain));
+            trip.pipes += pipes * (elements(dims) / alike as f32);
+        }
         let is_copied_first =
             mapping.windows.iter().any(|it| it.trip.is_none() && !problem.accesses[it.access].is_store());
         for (loads, chain) in &scope.loads {
@@ -261,6 +264,10 @@ impl Counter<'_> {
 
         for &number in &scope.folded {
             let (cost, fold) = (&self.folds[number], problem.folds[number].1);
+            if let Some(table) = mapping.table_of(problem.folds[number].0) {
+                self.tally(table, fold, &mut trip);
+                continue;
+            }
             let (results, each) = (elements(fold.kept), elements(fold.folded));
             trip.pipes += (cost.element * each + cost.tile) * if each > 1.0 { results } else { 0.0 };
             if fold.folded.intersects(self.masked) {
@@ -277,6 +284,9 @@ impl Counter<'_> {
         for (fold, numbers) in &scope.finished {
             let team = Team::of(mapping, *fold);
             let costs = || numbers.iter().map(|&number| &self.folds[number]);
+            for table in numbers.iter().filter_map(|&number| mapping.table_of(problem.folds[number].0)) {
+                self.count(table, *fold, &mut trip);
+            }
             self.finish(&team, costs(), &mut trip);
             trip.barriers += f32::from(u8::from(team.needs_exchange() && scope.open.len() > 1));
             if schedule.relay_dim().is_some() && scope.own.is_none() {

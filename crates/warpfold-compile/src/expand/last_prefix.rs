@@ -35,7 +35,7 @@ pub(super) fn take_totals_from_scans(graph: &mut Graph, facts: &Facts) {
             let (is_last, slot, has_any) =
                 (prefix.position(&scan.axes).eq(count - 1), count.like(0), count.gt(0));
             let total = stash
-                .place(prefix, (is_last, slot), scan.axis_set(), &1.into(), Placing::Scattered)
+                .place(prefix, (is_last, slot), &scan.axes, &1.into(), Placing::Scattered)
                 .at_where(has_any, slot);
             has_any.select(total, prefix.sibling(scan.monoid.identity[component])).id
         })

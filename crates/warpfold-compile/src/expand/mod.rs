@@ -1,14 +1,21 @@
 //! Turns the user's graph into core nodes: picks each named node's algorithm, and rewrites the arithmetic.
 
 mod at;
+mod by_key;
+mod keys;
+mod kit;
 mod last_prefix;
 mod moments;
 mod packed_keys;
 mod pairs;
+mod picks;
 mod pieces;
+mod placed;
 mod range;
 mod ranking;
 mod segments;
+mod selection;
+mod sorting;
 mod spans;
 mod stash;
 mod statistics;
@@ -17,6 +24,7 @@ use warpfold_ir::graph::{Graph, NamedOp, Node};
 use warpfold_ir::scalar::Op;
 use warpfold_size::Facts;
 
+use self::kit::Kit;
 pub(crate) use self::pairs::is_storable;
 use self::statistics::Statistic;
 use crate::options::Options;
@@ -40,10 +48,13 @@ pub(crate) fn expand(
         expand_named(graph, facts, precise);
     });
     spans::expand(&mut graph, facts, batch_invariant);
+    by_key::expand(&mut graph, facts);
     last_prefix::take_totals_from_scans(&mut graph, facts);
     rewrite::narrow_running_sums(&mut graph, facts);
     // Only now, so that a copy rounds as its original does.
     let mut graph = at::expand(graph, facts);
+    placed::forward(&mut graph);
+    placed::read_first(&mut graph);
     rewrite::share_exact_reciprocals(&mut graph);
     rewrite::guard_loads(&mut graph);
     graph
@@ -68,6 +79,7 @@ fn rewritten(program: &Graph, precise: bool, pick_algorithms: impl FnOnce(&mut G
 }
 
 fn expand_named(graph: &mut Graph, facts: &Facts, precise: bool) {
+    let kit = Kit::new(facts);
     graph.rewrite_stores(|graph, _, id| {
         let Node::Named(named) = graph.node(id).clone() else { return id };
         term::write(graph, id, |whole| {
@@ -86,14 +98,21 @@ fn expand_named(graph: &mut Graph, facts: &Facts, precise: bool) {
                 NamedOp::Best { least, part } => {
                     ranking::best(x, over, if least { Op::Min } else { Op::Max })[part as usize]
                 }
-                NamedOp::Top { count, part } => {
-                    let packed = packed_keys::top(x, over, most, count, free(0));
-                    let found = packed.unwrap_or_else(|| ranking::top(x, over, count, free(0)));
-                    ranking::in_row(found, over, free(0), Op::Max)[part as usize]
+                NamedOp::Top { count, is_ordered, part } => {
+                    kit.top(x, over, count, is_ordered, free(0))[part as usize]
+                }
+                NamedOp::Sorted { is_descending, part } => {
+                    let [value, index] = kit.sorted(x, over, is_descending, free(0));
+                    let first = over.span.map(|span| x.elements_in(x.sibling(span.start), over));
+                    [value, first.map_or(index, |first| index - first)][part as usize]
+                }
+                NamedOp::Reach { part } => {
+                    kit.reach(x, whole.sibling(named.bound[1]), over, free(0))[part as usize]
                 }
                 NamedOp::Boundary | NamedOp::Owner | NamedOp::At => whole,
             }
             .id
         })
     });
+    kit.stash.finish(graph);
 }

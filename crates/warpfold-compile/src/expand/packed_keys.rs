@@ -3,34 +3,68 @@
 //! No two such keys are equal, so each place costs one subtraction and one maximum an element. Carrying a
 //! value and an index apart, as [`ranking`](super::ranking) does for any row, costs about ten operations.
 
-use warpfold_ir::graph::{Graph, NamedOp, Node, NodeId, Over};
-use warpfold_ir::scalar::{DType, Op, Type};
+use warpfold_ir::graph::Over;
+use warpfold_ir::scalar::{Op, Type};
 
+use super::keys::{float_key, float_of_key, spare_bits};
+use super::kit::Kit;
 use crate::term::Term;
 
-const SIGN: u32 = 1 << 31;
-const INFINITY: u32 = f32::INFINITY.to_bits();
 /// Ranking takes a second pass for each place, which pays only while the row stays in registers.
 const MOST_RANKED_INDEX_BITS: u32 = 12;
 /// A rank has a bit for each place, and they fill the other 20 bits.
 const MOST_RANKED_PLACES: usize = 20;
 
-/// The value and index at `place` among the best `count`, if `x` and the indices of `most` elements can be packed.
+/// Where keys have no room for an index, the best of the groups' maxima say which few elements are worth ranking.
+const GROUP: i64 = 4;
+
+/// The value and index at `place` among the best `count`, if `x` and its indices can be packed.
 pub(super) fn top<'g>(
+    kit: &Kit,
     x: Term<'g>,
     over: &Over,
-    most: Option<i128>,
     count: usize,
     place: Term<'g>,
 ) -> Option<[Term<'g>; 2]> {
-    let most = u32::try_from(most?).ok().filter(|_| x.ty() == Type::F32)?;
-    let index_bits = most.checked_next_power_of_two()?.ilog2();
+    let (least, most) = kit.numel(x, &over.axes);
+    let index_bits =
+        u32::try_from(most).ok().filter(|_| x.ty() == Type::F32)?.checked_next_power_of_two()?.ilog2();
     let has_room = index_bits <= x.look(|graph| spare_bits(graph, x.id));
     if !has_room && (index_bits > MOST_RANKED_INDEX_BITS || count > MOST_RANKED_PLACES) {
         return None;
     }
+    let (position, wanted) = (x.position(&over.axes), GROUP * count as i64);
+    if has_room
+        || over.span.is_some()
+        || least != most
+        || most % GROUP != 0
+        || most < GROUP * wanted
+        || count == 1
+    {
+        return Some(among(x, position, index_bits, over, count, place));
+    }
+    let [groups, group, candidates] = [("groups", most / GROUP), ("group", GROUP), ("candidates", wanted)]
+        .map(|(name, length)| kit.axis(x, name, length));
+    let (along, size) = (|axis| Over { axes: vec![axis], span: None }, GROUP as u32);
+    let (number, candidate) = (x.position(&[groups]), x.position(&[candidates]));
+    let maxima =
+        x.at(&over.axes, position, number * size + x.position(&[group])).total(Op::Max, &along(group));
+    let index = among(maxima, number, index_bits, &along(groups), count, candidate / size)[1] * size
+        + candidate % size;
+    Some(among(x.at(&over.axes, position, index), index, index_bits, &along(candidates), count, place))
+}
+
+/// The same of some elements whose `position`s differ.
+fn among<'g>(
+    x: Term<'g>,
+    position: Term<'g>,
+    index_bits: u32,
+    over: &Over,
+    count: usize,
+    place: Term<'g>,
+) -> [Term<'g>; 2] {
     // Counted down, so that the lowest index wins a tie.
-    let (last, position) = ((1u32 << index_bits) - 1, x.position(&over.axes));
+    let (last, has_room) = ((1u32 << index_bits) - 1, index_bits <= x.look(|graph| spare_bits(graph, x.id)));
     let winners = |key: Term<'g>| {
         greatest_distinct(key + (position.like(last) - position).cast(Type::U32), over, count)
     };
@@ -39,18 +73,18 @@ pub(super) fn top<'g>(
     };
 
     let (packed, key) = if has_room {
-        let packed = by_place(&winners(to_key(x, last + 1)));
+        let packed = by_place(&winners(float_key(x, (last + 1).into())));
         (packed, packed & !last)
     } else {
         // With no bits to spare, a key is first replaced by its rank among the greatest few.
-        let key = to_key(x, 1);
+        let key = float_key(x, 1);
         let ranks = Ranks::of(greatest_distinct(key, over, count));
         let packed = winners(ranks.complement_of(key) << index_bits);
         let keys: Vec<Term> =
             (0..count).map(|place| ranks.key(!packed[place] >> index_bits, place)).collect();
         (by_place(&packed), by_place(&keys))
     };
-    Some([from_key(key), (!packed & last).cast(Type::I64)])
+    [float_of_key(key), (!packed & last).cast(Type::I64)]
 }
 
 /// The `count` greatest different keys, in order. Where there are fewer, they start again from the first.
@@ -97,32 +131,5 @@ impl<'g> Ranks<'g> {
     /// The key that has a rank, given that it is no worse than `best[place]`.
     fn key(&self, rank: Term<'g>, place: usize) -> Term<'g> {
         (0..place).rev().fold(self.best[place], |worse, j| rank.le(self.ranks[j]).select(self.best[j], worse))
-    }
-}
-
-/// An integer that orders as `x` does. The zeros share one, and every NaN has the one `unit` above infinity's.
-/// Low bits that are clear in `x` and in `unit` stay clear.
-fn to_key(x: Term<'_>, unit: u32) -> Term<'_> {
-    let signed = x.bitcast(Type::I32).abs().bitcast(Type::U32) ^ (x.bitcast(Type::U32) & SIGN);
-    // Negative infinity lands on zero, so the negative NaNs below it wrap round to join the positive ones.
-    (signed + INFINITY).minimum(2 * INFINITY + unit)
-}
-
-fn from_key(key: Term<'_>) -> Term<'_> {
-    key.lt(INFINITY).select((key.like(INFINITY) - key) | SIGN, key - INFINITY).bitcast(Type::F32)
-}
-
-/// How many low bits are clear because a value was widened from a narrow float.
-fn spare_bits(graph: &Graph, id: NodeId) -> u32 {
-    let source = match *graph.node(id) {
-        Node::Named(ref at) if at.op == NamedOp::At => return spare_bits(graph, at.body()),
-        Node::Load { tensor, .. } => graph.tensors[tensor].dtype,
-        Node::Apply(Op::RoundTo(dtype), _) => dtype,
-        _ => DType::F32,
-    };
-    match source {
-        DType::BF16 => 16,
-        DType::F16 | DType::F8E4M3 | DType::F8E5M2 => 13,
-        _ => 0,
     }
 }

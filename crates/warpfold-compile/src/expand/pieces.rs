@@ -4,88 +4,103 @@
 //! gives each segment all but its tail, which is shorter than a piece, and is a row like any other that stops at a length.
 
 use rustc_hash::FxHashMap;
-use warpfold_ir::graph::{
-    Axis, AxisId, Graph, MAX_LENGTH, Monoid, Node, Over, Prefix, Reduction, Side, Span,
-};
+use warpfold_ir::graph::{AxisId, MAX_LENGTH, Monoid, Node, NodeId, Prefix, Reduction, Side, Span};
 use warpfold_ir::scalar::{Scalar, Type};
-use warpfold_size::Size;
 
-use super::segments::Segments;
+use super::kit::Kit;
 use super::spans::masked;
 use crate::term::{self, Term};
 
-/// With shorter pieces the scan has more to do, and with longer ones a warp's tails differ more.
+/// With shorter pieces the scan has more to do. With longer ones a warp's tails differ more, unless its lanes share a wide one.
 fn piece() -> u32 {
-    std::env::var("PIECE").map_or(128, |it| it.parse().unwrap())
+    std::env::var("PIECE").map_or(32, |it| it.parse().unwrap())
+}
+const WIDE_PIECE: u32 = 128;
+
+/// Rows that lie one after another along some positions.
+pub(super) struct Runs<'a, 'g> {
+    /// The number of the one that is wanted, and where that starts and ends.
+    pub own: Term<'g>,
+    pub ends: [Term<'g>; 2],
+    /// The number of the one that has a position, or -1, and where that starts.
+    pub at: &'a dyn Fn(Term<'g>) -> [Term<'g>; 2],
+    /// A component of an element, given its run's number and its position.
+    pub element: &'a dyn Fn(NodeId, Term<'g>, Term<'g>) -> Term<'g>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Pieces {
-    /// The axis that counts them. Without it, each segment is all tail, and so its bits do not depend on where it lies.
+    /// The axis that counts them. Without it, each run is all tail, and so its bits do not depend on where it lies.
     pieces: Option<AxisId>,
     within: AxisId,
+    length: u32,
 }
 
 impl Pieces {
-    pub fn new(graph: &mut Graph, over: &Over, is_invariant: bool) -> Pieces {
-        let positions = graph.numel(over.parts(graph).0.iter().copied());
-        let declared = graph.declared_facts().interval(&positions).max;
-        let mut axis = |name: &str, length: Size| graph.axes.push(Axis { name: name.into(), length });
-        if is_invariant {
-            let most = declared.map_or(MAX_LENGTH, |most| most.min(MAX_LENGTH.into()) as i64);
-            return Pieces { pieces: None, within: axis("segment", most.into()) };
-        }
-        let length = i64::from(piece());
-        Pieces {
-            pieces: Some(axis("pieces", positions.floor_div(length))),
-            within: axis("piece", length.into()),
-        }
+    pub fn new(kit: &Kit, any: Term<'_>, along: &[AxisId], is_wide: bool) -> Pieces {
+        let (positions, length) = (
+            any.look(|graph| graph.numel(along.iter().copied())),
+            if is_wide { WIDE_PIECE } else { piece() },
+        );
+        let pieces = kit.axis(any, "pieces", positions.floor_div(i64::from(length)));
+        Pieces { pieces: Some(pieces), within: kit.axis(any, "piece", i64::from(length)), length }
     }
 
-    /// Each segment's total.
+    pub fn none(kit: &Kit, any: Term<'_>, along: &[AxisId]) -> Pieces {
+        let declared =
+            any.look(|graph| graph.declared_facts().interval(&graph.numel(along.iter().copied())).max);
+        let most = declared.map_or(MAX_LENGTH, |most| most.min(MAX_LENGTH.into()) as i64);
+        Pieces { pieces: None, within: kit.axis(any, "segment", most), length: 0 }
+    }
+
+    /// The total of a run. `inner` are the reduced axes within each position.
     pub fn reduce<'g>(
         self,
-        of: &Segments<'g, '_>,
-        any: Term<'g>,
+        kit: &Kit,
+        runs: &Runs<'_, 'g>,
         reduction: &Reduction,
-        segments: AxisId,
+        inner: &[AxisId],
     ) -> Vec<Term<'g>> {
-        let over = Over { axes: reduction.axes.clone(), span: reduction.span };
-        let ((along, inner), span) =
-            (any.look(|graph| over.parts(graph)), over.span.expect("they are segments"));
-        let (segment, within) = (any.position(&[segments]), any.position(&[self.within]));
-        // The elements of a segment from `first` on, of which those count whose `place` is under `length`.
-        let row = |owner: Term<'g>, first: Term<'g>, place: Term<'g>, length: Term<'g>| -> Vec<Term<'g>> {
-            let element = |&id| {
-                let own = any.sibling(id);
-                let own = if owner.id == segment.id { own } else { own.at(&[segments], segment, owner) };
-                own.at(along, any.sibling(span.position), first + within).id
-            };
-            let elements = reduction.elements.iter().map(element).collect();
-            let own = Reduction::total([&[self.within], inner].concat(), elements, reduction.monoid.clone());
-            let span = Span { position: place.id, start: place.like(0).id, end: length.id, owner: None };
+        let (Pieces { length, .. }, [start, end], monoid) = (self, runs.ends, &reduction.monoid);
+        let (any, within) = (start, start.position(&[self.within]));
+        // The elements of a run from `first` on, of which those count whose `place` is under `count`.
+        let row = |owner: Term<'g>, first: Term<'g>, place: Term<'g>, count: Term<'g>| -> Vec<Term<'g>> {
+            let elements =
+                reduction.elements.iter().map(|&id| (runs.element)(id, owner, first + within).id).collect();
+            let own = Reduction::total([&[self.within], inner].concat(), elements, monoid.clone());
+            let span = Span { position: place.id, start: place.like(0).id, end: count.id, owner: None };
             any.edit(|graph| masked(graph, own, span)).into_iter().map(|id| any.sibling(id)).collect()
         };
-        let (start, end) = (of.boundary(segment), of.boundary(segment + 1));
-        let Some(pieces) = self.pieces else { return row(segment, start, within, end - start) };
+        let Some(pieces) = self.pieces else { return row(runs.own, start, within, end - start) };
 
-        let (number, last) = (any.position(&[pieces]), piece() - 1);
-        let owner = of.search(number * piece() + last);
-        let reach = owner.lt(0).select(owner.like(0), (number + 1) * piece() - of.boundary(owner));
+        let number = any.position(&[pieces]);
+        let [owner, its_start] = (runs.at)(number * length + (length - 1));
+        let reach =
+            owner.lt(0).select(owner.like(0), ((number + 1) * length - its_start).minimum(length + 1));
         // A launch of their own spares each piece a chain of gathers.
-        let [owner, reach] =
-            [owner, reach].map(|it| of.stash.whole(it.cast(of.ty()), pieces).at(number).cast(Type::I64));
-        let states = row(owner, number * piece(), within.like(last) - within, reach);
-        let so_far = scan_from_starts(&reduction.monoid, &states, reach.le(piece()), pieces);
+        let (owner, reach) = (
+            kit.stash.kept(owner, &[pieces]),
+            kit.stash.kept(reach.cast(Type::I32), &[pieces]).cast(Type::I64),
+        );
+        let states = row(owner, number * length, within.like(length - 1) - within, reach);
+        let so_far = scan_from_starts(monoid, &states, reach.le(length), pieces);
 
-        let (count, monoid) = (end / piece(), &reduction.monoid);
-        let (has_pieces, first) = (start.lt(count * piece()), start.maximum(count * piece()));
+        let count = end / length;
+        let (has_pieces, first) = (start.lt(count * length), start.maximum(count * length));
         let before = so_far.into_iter().zip(&monoid.identity).map(|(state, &nothing)| {
             has_pieces
-                .select(of.stash.whole(state, pieces).at_where(has_pieces, count - 1), any.sibling(nothing))
+                .select(kit.stash.whole(state, pieces).at_where(has_pieces, count - 1), any.sibling(nothing))
         });
-        combined(monoid, &before.collect::<Vec<_>>(), &row(segment, first, within, end - first))
+        combined(monoid, &before.collect::<Vec<_>>(), &row(runs.own, first, within, end - first))
     }
+}
+
+/// How many of `count` places, which are no more than `most`, pass a test that all the first do and none after them.
+pub(super) fn bisect<'g>(count: Term<'g>, most: i64, passes: impl Fn(Term<'g>) -> Term<'g>) -> Term<'g> {
+    (0..=most.max(1).ilog2()).rev().fold(count.like(0), |passed, halving| {
+        let further = passed + count.int(1 << halving);
+        (further.le(count) & passes(further - 1)).select(further, passed)
+    })
 }
 
 /// A scan that starts afresh at each element for which `starts` holds.

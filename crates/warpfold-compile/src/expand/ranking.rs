@@ -5,10 +5,11 @@ use warpfold_ir::scalar::{Op, Scalar, Type};
 
 use crate::term::{Commutative, Term};
 
-type Candidate<'g> = [Term<'g>; 2];
+pub(super) type Candidate<'g> = [Term<'g>; 2];
 
 pub(super) fn best<'g>(x: Term<'g>, over: &Over, op: Op) -> Candidate<'g> {
-    in_row(winner([x, x.position(&over.axes)], over, op), over, x.constant(Scalar::int(Type::I64, 0)), op)
+    let found = winner([x, x.position(&over.axes)], over, op);
+    if over.span.is_none() { found } else { in_row(found, over, found[1].like(0), op) }
 }
 
 /// A pass for each of `count` places, and then the one at `place`.
@@ -33,9 +34,8 @@ pub(super) fn in_row<'g>(
     place: Term<'g>,
     op: Op,
 ) -> Candidate<'g> {
-    let Some(span) = over.span else { return [value, index] };
-    let (is_filled, first) =
-        (place.lt(value.count(over)), value.elements_in(value.sibling(span.start), over));
+    let first = over.span.map_or(index.like(0), |span| value.elements_in(value.sibling(span.start), over));
+    let is_filled = place.lt(value.count(over));
     [
         is_filled.select(value, value.identity(op)),
         is_filled.select(index - first, value.constant(Scalar::int(Type::I64, -1))),

@@ -3,24 +3,21 @@
 //! A small launch puts the offsets in order, and marks the last position of each segment that has any. The scan counts the
 //! marks, and starts afresh after each.
 
-use warpfold_ir::graph::{
-    AxisId, AxisSet, MAX_LENGTH, Monoid, Named, Node, NodeId, Placing, Prefix, Reduction, Side,
-};
+use warpfold_ir::graph::{AxisId, MAX_LENGTH, Monoid, Named, Node, NodeId, Placing, Prefix, Reduction, Side};
 use warpfold_ir::scalar::{Op, Scalar, Type};
 use warpfold_size::{Facts, Size};
 
+use super::pieces::bisect;
 use super::stash::Stash;
 use crate::term::{self, Term};
 
-const EXCLUSIVE: Prefix = Prefix { is_exclusive: true, is_reversed: false };
-
 pub(super) struct Segments<'g, 's> {
-    pub stash: &'s Stash,
+    stash: &'s Stash,
     /// The axis of the offsets, and the positions that there are to part.
     bounds: AxisId,
     total: Size,
-    /// The bits of the most offsets that there may be.
-    halvings: u32,
+    /// The most offsets that there may be.
+    most: i64,
     /// At each offset, made good: the one before it or else zero, and itself. So what lies before the first offset counts
     /// as a segment too.
     start: Term<'g>,
@@ -40,21 +37,14 @@ impl<'g, 's> Segments<'g, 's> {
             Type::I64
         };
         let offset = any.sibling(named.body()).minimum(any.sibling(named.free[1])).maximum(0).cast(ty);
-        let start = offset.running(Op::Max, offset.like(0), &named.over, EXCLUSIVE);
+        let start = offset.running(Op::Max, offset.like(0), &named.over, Prefix::EXCLUSIVE);
         let most =
             facts.interval(&count).max.map_or(MAX_LENGTH, |most| most.clamp(1, MAX_LENGTH.into()) as i64);
-        Segments {
-            stash,
-            bounds: named.over[0],
-            halvings: most.ilog2() + 1,
-            total,
-            start,
-            end: start.maximum(offset),
-        }
+        Segments { stash, bounds: named.over[0], most, total, start, end: start.maximum(offset) }
     }
 
     /// That of its positions and its counts.
-    pub fn ty(&self) -> Type {
+    fn ty(&self) -> Type {
         self.end.ty()
     }
 
@@ -65,12 +55,14 @@ impl<'g, 's> Segments<'g, 's> {
     pub fn owner(&self, position: Term<'g>) -> Term<'g> {
         let (axes, marks) =
             (position.look(|graph| graph.axes_in_order(position.id)), self.marks(self.end - 1, position));
-        let (slot, bounds) =
-            (marks.running(Op::Add, marks.like(0), &axes, EXCLUSIVE), position.position(&[self.bounds]));
+        let (slot, bounds) = (
+            marks.running(Op::Add, marks.like(0), &axes, Prefix::EXCLUSIVE),
+            position.position(&[self.bounds]),
+        );
         let places = self.stash.place(
             bounds.cast(marks.ty()),
             (self.has_any(), self.slot()),
-            AxisSet::of(self.bounds),
+            &[self.bounds],
             &self.slots(),
             Placing::Scattered,
         );
@@ -79,11 +71,8 @@ impl<'g, 's> Segments<'g, 's> {
 
     /// The same by bisection, which is quicker for a few positions.
     pub fn search(&self, position: Term<'g>) -> Term<'g> {
-        let (count, mut passed) = (position.numel(&[self.bounds]), position.like(0));
-        for halving in (0..self.halvings).rev() {
-            let further = passed + position.constant(Scalar::int(Type::I64, 1 << halving));
-            passed = (further.le(count) & self.boundary(further - 1).le(position)).select(further, passed);
-        }
+        let count = position.numel(&[self.bounds]);
+        let passed = bisect(count, self.most, |offset| self.boundary(offset).le(position));
         passed.lt(count).select(passed, 0) - 1
     }
 
@@ -110,9 +99,14 @@ impl<'g, 's> Segments<'g, 's> {
 
     /// One at the position that is `marked` of each segment that has any, and zero elsewhere.
     fn marks(&self, marked: Term<'g>, position: Term<'g>) -> Term<'g> {
-        let (yes, bounds) = (position.constant(Scalar::bool(true)), AxisSet::of(self.bounds));
         self.stash
-            .place(yes, (self.has_any(), marked), bounds, &self.total, Placing::Cleared)
+            .place(
+                position.constant(Scalar::bool(true)),
+                (self.has_any(), marked),
+                &[self.bounds],
+                &self.total,
+                Placing::Cleared,
+            )
             .at(position)
             .cast(self.ty())
     }
@@ -123,7 +117,7 @@ impl<'g, 's> Segments<'g, 's> {
 
     /// At each offset, the count of the earlier segments that have any positions.
     fn slot(&self) -> Term<'g> {
-        self.has_any().cast(self.ty()).running(Op::Add, self.end.like(0), &[self.bounds], EXCLUSIVE)
+        self.has_any().cast(self.ty()).running(Op::Add, self.end.like(0), &[self.bounds], Prefix::EXCLUSIVE)
     }
 
     fn slots(&self) -> Size {

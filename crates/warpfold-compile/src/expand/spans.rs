@@ -1,18 +1,18 @@
 //! Takes the spans out of a graph. A row that is one of an axis's segments goes to `segments` or `pieces`, and any other is masked.
 
 use rustc_hash::FxHashMap;
-use warpfold_ir::graph::{Graph, Named, NamedOp, Node, NodeId, Reduction, Span};
+use warpfold_ir::graph::{AxisId, Graph, Named, NamedOp, Node, NodeId, Over, Reduction, Span};
 use warpfold_ir::scalar::Op;
 use warpfold_size::Facts;
 
-use super::pieces::Pieces;
+use super::kit::Kit;
+use super::pieces::{Pieces, Runs};
 use super::segments::Segments;
-use super::stash::Stash;
-use crate::term;
+use crate::term::{self, Term};
 
 pub(super) fn expand(graph: &mut Graph, facts: &Facts, is_invariant: bool) {
-    let (stash, mut owners) = (Stash::default(), FxHashMap::<NodeId, Box<Named>>::default());
-    let mut all_pieces = FxHashMap::default();
+    let (kit, mut owners) = (Kit::new(facts), FxHashMap::<NodeId, Box<Named>>::default());
+    let stash = &kit.stash;
     // A total that other rows or positions read is stored, so that they do not each find it again.
     let readers = graph.live_nodes().into_iter().filter(|&id| !graph.bound_axes(id).is_empty());
     let shared = graph.reachable(readers.flat_map(|id| graph.operands(id)));
@@ -20,7 +20,7 @@ pub(super) fn expand(graph: &mut Graph, facts: &Facts, is_invariant: bool) {
         Node::Named(it) if matches!(it.op, NamedOp::Boundary | NamedOp::Owner) => {
             owners.insert(old, it.clone());
             term::write(graph, it.free[0], |at| {
-                let segments = Segments::of(at, &it, facts, &stash);
+                let segments = Segments::of(at, &it, facts, stash);
                 if it.op == NamedOp::Owner { segments.owner(at) } else { segments.boundary(at) }.id
             })
         }
@@ -30,37 +30,66 @@ pub(super) fn expand(graph: &mut Graph, facts: &Facts, is_invariant: bool) {
                 .get(&graph.operands(old)[1])
                 .filter(|it| it.op == NamedOp::Owner && is_zero(graph, sides[0])) =>
         {
-            term::write(graph, it.free[0], |at| Segments::of(at, it, facts, &stash).covers(at).id)
+            term::write(graph, it.free[0], |at| Segments::of(at, it, facts, stash).covers(at).id)
         }
         Node::Reduced { reduction, component } if let Some(span) = graph.span_of(id) => {
             let reduction = graph.reduction(reduction).clone();
             let Some(owner) = graph.span_of(old).and_then(|span| span.owner) else {
                 return masked(graph, reduction, span)[component];
             };
-            let (over, axis) =
-                (graph.over(id), graph.axes_of(span.start).iter().next().expect("it counts the segments"));
-            let pieces = reduction
-                .prefix
-                .is_none()
-                .then(|| *all_pieces.entry(owner).or_insert_with(|| Pieces::new(graph, &over, is_invariant)));
+            let axis = graph.axes_of(span.start).iter().next().expect("it counts the segments");
             term::write(graph, id, |any| {
-                let segments = Segments::of(any, &owners[&owner], facts, &stash);
-                match pieces {
-                    Some(pieces) => {
-                        let total = pieces.reduce(&segments, any, &reduction, axis)[component];
-                        if shared.binary_search(&old).is_ok() {
-                            stash.whole(total, axis).at(any.position(&[axis])).id
-                        } else {
-                            total.id
-                        }
-                    }
-                    None => segments.scan(&reduction, axis, component).id,
+                let segments = Segments::of(any, &owners[&owner], facts, stash);
+                if reduction.prefix.is_some() {
+                    return segments.scan(&reduction, axis, component).id;
+                }
+                let total = totals(&kit, &segments, any, &reduction, axis, is_invariant)[component];
+                if shared.binary_search(&old).is_ok() {
+                    stash.whole(total, axis).at(any.position(&[axis])).id
+                } else {
+                    total.id
                 }
             })
         }
         _ => id,
     });
-    stash.finish(graph);
+    kit.stash.finish(graph);
+}
+
+/// Of each segment, which `axis` counts.
+fn totals<'g>(
+    kit: &Kit,
+    segments: &Segments<'g, '_>,
+    any: Term<'g>,
+    reduction: &Reduction,
+    axis: AxisId,
+    is_invariant: bool,
+) -> Vec<Term<'g>> {
+    let (over, own) = (Over { axes: reduction.axes.clone(), span: reduction.span }, any.position(&[axis]));
+    let ((along, inner), span) = (any.look(|graph| over.parts(graph)), over.span.expect("they are segments"));
+    let runs = Runs {
+        own,
+        ends: [own, own + 1].map(|index| segments.boundary(index)),
+        at: &|position| {
+            let owner = segments.search(position);
+            [owner, segments.boundary(owner)]
+        },
+        element: &|id, owner, position| {
+            let element =
+                if owner.id == own.id { any.sibling(id) } else { any.sibling(id).at(&[axis], own, owner) };
+            element.at(along, any.sibling(span.position), position)
+        },
+    };
+    let width: Vec<AxisId> = any
+        .look(|graph| graph.axes_of(any.id))
+        .iter()
+        .filter(|&it| it != axis)
+        .chain(inner.to_vec())
+        .collect();
+    let is_wide = kit.numel(any, &width).1 > 1;
+    let pieces =
+        if is_invariant { Pieces::none(kit, any, along) } else { Pieces::new(kit, any, along, is_wide) };
+    pieces.reduce(kit, &runs, reduction, inner)
 }
 
 fn is_zero(graph: &Graph, id: NodeId) -> bool {

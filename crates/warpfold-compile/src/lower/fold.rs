@@ -61,7 +61,7 @@ impl Lowering<'_> {
 
     /// The state of each of the thread's results.
     pub fn states(&self, job: &tile::Job, components: &[tile::Value]) -> Vec<State> {
-        let points = self.place.points(self.problem.fold(job.reduction).kept);
+        let points = self.place.points(self.problem.fold(job.reduction).results());
         points.iter().map(|point| components.iter().map(|&it| self.element(it, point)).collect()).collect()
     }
 
@@ -69,7 +69,7 @@ impl Lowering<'_> {
     pub fn define_states(&mut self, jobs: &[tile::Job], states: Vec<State>) {
         let mut left = &states[..];
         for job in jobs {
-            let kept = self.problem.fold(job.reduction).kept;
+            let kept = self.problem.fold(job.reduction).results();
             let own = left.split_off(..self.place.points(kept).len()).expect("a state for each result");
             self.define_rows(kept, &job.outputs, own);
         }
@@ -119,7 +119,7 @@ impl Lowering<'_> {
         let mut all: Vec<Running> = Vec::new();
         for job in jobs {
             self.capture(job);
-            let (kept, first) = (self.problem.fold(job.reduction).kept, all.len());
+            let (kept, first) = (self.problem.fold(job.reduction).results(), all.len());
             for point in self.place.points(kept) {
                 let owner = |&output: &tile::Value| {
                     let dims = self.program.shapes[output].dims;

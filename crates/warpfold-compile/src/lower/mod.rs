@@ -16,6 +16,7 @@ mod loops;
 mod map;
 mod memory;
 mod monoid;
+mod network;
 mod order;
 mod peephole;
 mod place;
@@ -25,6 +26,7 @@ mod ring;
 mod scan;
 mod shuffle;
 mod sizes;
+mod tally;
 mod terms;
 mod window;
 mod words;
@@ -172,6 +174,10 @@ impl Lowering<'_> {
                 Op::Exchange { fold, jobs, room } => self.exchange(*fold, jobs, *room),
                 Op::Combine { job, later } => self.combine(job, later),
                 Op::Scan(it) => self.scan(it),
+                Op::Sort { fold, job, room } => self.sort(*fold, job, *room),
+                Op::Clear(table) => self.clear(*table),
+                Op::Tally { table, key, value } => self.tally(*table, *key, *value),
+                Op::Count { table, job } => self.count_bins(*table, job),
                 Op::Loop(it) => self.run_loop(it),
                 Op::Ticket => self.take_ticket(),
                 Op::Pass(it) => self.run_pass(it),

@@ -117,7 +117,7 @@ impl<'a> Division<'a> {
         let inside: FxHashSet<ReductionId> = reductions_among(graph, &self.nodes).into_iter().collect();
         // The values that follow from the launch's results and are no larger, each with the axes of those results.
         let (mut known, mut of_results) = (FxHashSet::default(), FxHashMap::<NodeId, AxisSet>::default());
-        for id in graph.live_nodes().into_iter().filter(|&id| !self.work.is_early_read(id)) {
+        for id in graph.live_nodes().into_iter().filter(|&id| !self.work.must_wait(id)) {
             let operands = graph.operands(id);
             if let Some(reduction) = graph.reduction_of(id) {
                 if inside.contains(&reduction) {
@@ -162,6 +162,7 @@ impl<'a> Division<'a> {
         // Another launch would combine a scan in another order.
         is_only_purpose
             || graph.reduction(id).prefix.is_some()
+            || graph.reduction(id).key.is_some()
             || is_storable(graph, &setting.variant.facts, id)
     }
 

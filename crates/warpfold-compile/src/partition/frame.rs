@@ -47,7 +47,7 @@ pub(super) struct Frames {
 impl Frame {
     pub fn of(graph: &Graph, id: ReductionId) -> Frame {
         Frame {
-            kept: graph.kept_axes(id),
+            kept: graph.kept_axes(id) - graph.reduction(id).bins(),
             folded: graph.reduction(id).axis_set(),
             is_split: false,
             is_scan: graph.reduction(id).prefix.is_some(),
@@ -103,7 +103,7 @@ impl Frames {
         let (mut waiting, mut ready) = (FxHashSet::default(), Vec::new());
         for &id in live {
             let waits =
-                work.is_early_read(id) || graph.operands(id).iter().any(|operand| waiting.contains(operand));
+                work.must_wait(id) || graph.operands(id).iter().any(|operand| waiting.contains(operand));
             ready.extend(graph.reduction_of(id).filter(|_| !waits));
             if waits || graph.reduction_of(id).is_some() {
                 waiting.insert(id);

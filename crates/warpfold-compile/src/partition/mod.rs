@@ -13,7 +13,7 @@ mod in_place;
 mod order;
 mod selection;
 
-use warpfold_ir::graph::{Axis, AxisId, AxisSet, Graph, NodeId, ReductionId, Role, TensorId};
+use warpfold_ir::graph::{Axis, AxisId, AxisSet, Graph, Node, NodeId, ReductionId, Role, TensorId};
 
 pub(crate) use cut::Cut;
 use frame::Frames;
@@ -73,13 +73,23 @@ impl Work {
         self.finishing.is_some_and(|parts| self.graph.reduction(id).axes.contains(&parts))
     }
 
-    /// Whether a node reads scratch memory that is yet to be written.
-    fn is_early_read(&self, id: NodeId) -> bool {
-        let is_pending = |tensor| {
-            self.graph.tensors[tensor].role == Role::Scratch
-                && self.graph.stores.iter().any(|store| store.tensor == tensor)
-        };
-        self.graph.tensor_of(id).is_some_and(is_pending)
+    /// Whether a node reads scratch memory that is yet to be written, or overwrites elements that may yet be read.
+    fn must_wait(&self, id: NodeId) -> bool {
+        let graph = &self.graph;
+        match *graph.node(id) {
+            Node::Load { tensor, .. } => {
+                graph.tensors[tensor].role == Role::Scratch
+                    && graph.stores.iter().any(|store| store.tensor == tensor)
+            }
+            Node::Placed { .. } => {
+                let mut own = graph
+                    .stores
+                    .iter()
+                    .filter(|it| it.value == id && graph.tensors[it.tensor].role == Role::InOut);
+                own.any(|store| in_place::is_read(graph, &graph.live_nodes(), store.tensor))
+            }
+            _ => false,
+        }
     }
 }
 

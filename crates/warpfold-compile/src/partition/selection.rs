@@ -1,7 +1,7 @@
 //! Gathers all that one launch in a frame can compute.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::graph::{AxisSet, Graph, NodeId, ReductionId, Store};
+use warpfold_ir::graph::{AxisSet, Graph, Node, NodeId, ReductionId, Store};
 
 use super::frame::{Frame, Lead, Reach};
 use super::{Work, reductions_among};
@@ -9,6 +9,7 @@ use crate::region::Setting;
 
 /// Frames lie this many deep inside a launch's own, at most. Each level can repeat the work of those inside it.
 const MAX_DEPTH: u32 = 2;
+const SHORT_STEP: i64 = 2048;
 /// A store rides along if it has up to this many elements along axes of its own, as the places of a top-k.
 const MAX_OWN_ELEMENTS: i64 = 64;
 
@@ -50,7 +51,7 @@ impl Selection {
             .map(|it| it.folded)
             .filter(|it| !it.includes(frame.folded))
             .unwrap_or_default();
-        for &id in live.iter().filter(|&&id| !work.is_early_read(id)) {
+        for &id in live.iter().filter(|&&id| !work.must_wait(id)) {
             let deepest =
                 graph.operands(id).iter().try_fold(0, |depth, it| Some(depth.max(*depths.get(it)?)));
             let (Some(depth), Some(reduction)) = (deepest, graph.reduction_of(id)) else {
@@ -89,7 +90,10 @@ impl Selection {
                     && !matches!(lead, Lead::Reduction(lead) if lead == reduction);
                 depths.extend((!is_apart).then_some((id, depth)));
             } else if can_nest(frame, inner, reach) {
-                let depth = depth.max(nesting(graph, &depths, reduction));
+                // A short one for each of the launch's own rows repeats nothing that matters.
+                let numel = graph.numel(inner.folded.iter()).as_constant();
+                let is_free = inner.kept == frame.kept && numel.is_some_and(|it| it <= SHORT_STEP);
+                let depth = if is_free { depth } else { depth.max(nesting(graph, &depths, reduction)) };
                 depths.extend((depth <= MAX_DEPTH).then_some((id, depth)));
             }
         }
@@ -123,16 +127,23 @@ impl Selection {
             let suits = if axes == frame.axes() {
                 reach != Reach::None
             } else {
+                let has_bins =
+                    |&id: &ReductionId| graph.reduction(id).key.is_some() && graph.kept_axes(id) == axes;
                 let is_small = axes == frame.kept
+                    || needed.iter().any(has_bins)
                     || (reach != Reach::None && own.is_some_and(|own| own <= MAX_OWN_ELEMENTS));
                 is_small
                     && needed.iter().any(|id| inside.contains(id))
                     && (frame.axes().includes(axes) || !axes.intersects(frame.folded))
             };
-            // A reduction that lacks a kept axis would be repeated in every block.
+            // A reduction that lacks a kept axis would be repeated in every block. One that says where to store may be.
+            let of_value = match graph.node(store.value) {
+                Node::Placed { value, .. } => reductions_among(graph, &graph.reachable([*value])),
+                _ => needed,
+            };
             let is_done_once =
                 |&id: &ReductionId| inside.contains(&id) || Frame::of(graph, id).axes().includes(frame.kept);
-            suits && (frame.folded.is_empty() || needed.iter().all(is_done_once))
+            suits && (frame.folded.is_empty() || of_value.iter().all(is_done_once))
         };
         let others = graph
             .stores

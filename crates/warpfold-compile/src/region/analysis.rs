@@ -143,7 +143,13 @@ impl Analysis {
     }
 
     pub fn inputs_of_reduction(&self, id: ReductionId) -> impl Iterator<Item = NodeId> {
-        self.graph().reduction(id).elements.iter().chain(&self.reductions[&id].captured).copied()
+        let reduction = self.graph().reduction(id);
+        reduction
+            .elements
+            .iter()
+            .chain(&self.reductions[&id].captured)
+            .copied()
+            .chain(reduction.key.map(|key| key.index))
     }
 }
 
@@ -157,8 +163,13 @@ impl Reducing {
             op: steps::only_op(graph, &reduction.monoid),
             limit: Limit::of(graph, reduction),
             captured: captured(graph, id),
-            varying: varying(graph, reduction),
-            in_steps: reduction.monoid.fold.is_some().then(|| steps::in_steps(graph, id)),
+            varying: if reduction.key.is_some() {
+                vec![graph.kept_axes(id)]
+            } else {
+                varying(graph, reduction)
+            },
+            in_steps: (reduction.monoid.fold.is_some() && reduction.key.is_none())
+                .then(|| steps::in_steps(graph, id)),
         }
     }
 

@@ -33,6 +33,9 @@ pub(crate) struct Dim {
     pub is_split: bool,
     /// Whether some scan runs along it forwards, and whether some does backwards.
     pub scans: [bool; 2],
+    /// Whether a network sorts it, and whether it has a tally's bins.
+    pub is_sorted: bool,
+    pub is_binned: bool,
     /// Whether its elements must be combined in order.
     pub is_ordered: bool,
     /// The other dims of the values that have it. Dims that never meet can use the same lanes.

@@ -45,7 +45,13 @@ impl FixedOrder {
                 && options.force.is_none();
 
             let dims = problem.dims_of(axes);
-            if !(is_serial || options.batch_invariant) || dims.is_empty() {
+            let is_exact = problem
+                .graph()
+                .reduction(id)
+                .elements
+                .iter()
+                .all(|&it| !problem.graph().type_of(it).is_float());
+            if !(is_serial || options.batch_invariant) || dims.is_empty() || is_exact {
                 continue;
             }
             // The first reduction along a dim sets the order of all.

@@ -23,7 +23,7 @@ pub(super) fn groupings(
     let reductions = || nodes.iter().filter_map(|&id| graph.reduction_of(id));
     let of_stores = stores.iter().map(|store| graph.store_axes(store));
     let mut sets: Vec<AxisSet> = reductions()
-        .flat_map(|id| [graph.kept_axes(id), graph.reduction(id).axis_set()])
+        .flat_map(|id| [graph.kept_axes(id), graph.reduction(id).axis_set(), graph.reduction(id).bins()])
         .chain(of_stores)
         .collect();
     let all = sets.iter().fold(AxisSet::EMPTY, |all, &set| all | set)

@@ -9,8 +9,8 @@ use warpfold_ir::target::Target;
 
 use super::rblock::MAX_LOOPED_RBLOCK;
 use super::{
-    Count, Cover, Digit, Dims, Exchange, Geometry, Ladder, MAX_DIMS, Nest, PerDim, Prefetch, Problem, Ring,
-    Schedule, TICKET_BYTES, Team, Tile, Width, Window, window,
+    Count, Cover, Digit, Dims, Exchange, Geometry, Kind, Ladder, MAX_DIMS, Nest, Network, PerDim, Prefetch,
+    Problem, Ring, Schedule, TICKET_BYTES, Table, Team, Tile, Width, Window, window,
 };
 use crate::options::Force;
 
@@ -53,7 +53,8 @@ pub(crate) struct Mapping {
     pub widths: SmallVec<[Width; 8]>,
     pub windows: SmallVec<[Window; 4]>,
     pub rings: SmallVec<[Ring; 1]>,
-    /// The shared memory for mailboxes, exchanges and rings.
+    pub tables: Vec<Table>,
+    /// The shared memory for mailboxes, exchanges, rings and tables.
     pub exchange_bytes: i64,
     /// All the shared memory, at the greatest lengths.
     pub most_shared_bytes: i64,
@@ -113,6 +114,7 @@ impl Mapping {
         if !teams().any(has_steps) {
             schedule.exchange = Exchange::Direct;
         }
+        schedule.copies = self.tables.iter().map(|table| table.copies as u8).max().unwrap_or(1);
         schedule.has_tail &= !self.looped.is_empty();
         schedule.is_blocked &= self.blocked.iter().any(|dim| self.repeats[dim] > 1);
         schedule.first = schedule
@@ -168,6 +170,7 @@ impl Problem {
             widths: self.accesses.iter().map(|access| access.width(self, schedule)).collect(),
             windows: SmallVec::new(),
             rings: SmallVec::new(),
+            tables: Vec::new(),
             exchange_bytes: 0,
             most_shared_bytes: 0,
         };
@@ -175,7 +178,7 @@ impl Problem {
         let mut values = self
             .folds
             .iter()
-            .map(|(_, it)| it.folded | it.kept)
+            .flat_map(|(_, it)| [it.folded | it.kept, it.results()])
             .chain(self.accesses.iter().map(|it| it.dims));
         require!(
             values.all(|dims| mapping.elements(dims) <= MAX_UNROLLED),
@@ -188,8 +191,10 @@ impl Problem {
         self.check_options(schedule)?;
         self.check_relay(&mapping)?;
         self.check_scans(&mapping)?;
+        self.check_networks(&mapping)?;
         mapping.exchange_bytes = self.exchange_bytes(&mapping)?;
         self.add_rings(&mut mapping);
+        self.add_tables(&mut mapping)?;
         mapping.windows = window::windows(self, &mapping);
         self.check_overlapping_windows(&mapping)?;
         let has_trips = mapping.windows.iter().any(|window| window.trip.is_some());
@@ -333,7 +338,13 @@ impl Problem {
     fn check_options(&self, schedule: &Schedule) -> Result<(), Reason> {
         let is_held =
             |dim: usize| schedule.tiles[dim].cover == Cover::Whole && schedule.tiles[dim].cluster == 1;
-        let mut held = self.folds.iter().map(|(_, fold)| fold.folded.iter().all(is_held));
+        // Neither a sort nor a table can be looped.
+        let is_free = |dim: usize| !(self.dims[dim].is_sorted || self.dims[dim].is_binned);
+        let mut held = self
+            .folds
+            .iter()
+            .filter(|(_, it)| it.folded.iter().all(is_free))
+            .map(|(_, fold)| fold.folded.iter().all(is_held));
         match self.setting().options.force {
             Some(Force::Persistent) => require!(
                 held.all(|is_held| is_held) && self.analysis.region.split.is_none(),
@@ -356,7 +367,11 @@ impl Problem {
                 !schedule.has_tail || meeting.open.is_empty(),
                 "a loop with a tail cannot have a reduction inside"
             );
-            if meeting.is_scan {
+            if meeting.kind == Kind::Sort {
+                bytes += Network::of(mapping, meeting.fold).bytes(meeting.words);
+                continue;
+            }
+            if meeting.kind == Kind::Scan {
                 let sets = if meeting.open.len() == 1 { 2 } else { 1 };
                 bytes += sets * Ladder::of(mapping, meeting.fold).bytes(meeting.words);
                 continue;

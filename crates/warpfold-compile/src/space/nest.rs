@@ -34,9 +34,16 @@ pub(crate) struct Site {
     pub dim: usize,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Total,
+    Scan,
+    Sort,
+}
+
 pub(crate) struct Meeting {
     pub fold: Fold,
-    pub is_scan: bool,
+    pub kind: Kind,
     /// Of all their states.
     pub words: u32,
     pub open: Dims,
@@ -64,7 +71,7 @@ pub(crate) struct Round {
 
 pub(crate) struct Loop {
     pub dim: usize,
-    /// The reductions whose states it accumulates.
+    /// The reductions whose states it accumulates. A tally has its table instead.
     pub carried: Vec<ReductionId>,
     pub cutoff: Option<Cutoff>,
     pub body: Scope,
@@ -147,7 +154,7 @@ impl Nest {
             for id in round.scans(problem) {
                 self.meetings.push(Meeting {
                     fold: problem.fold(id),
-                    is_scan: true,
+                    kind: if graph.reduction(id).is_sort() { Kind::Sort } else { Kind::Scan },
                     words: words(&[id]),
                     open: scope.open,
                 });
@@ -160,7 +167,7 @@ impl Nest {
             for (fold, reductions) in &round.finished {
                 self.meetings.push(Meeting {
                     fold: *fold,
-                    is_scan: false,
+                    kind: Kind::Total,
                     words: words(reductions),
                     open: scope.open,
                 });
@@ -249,6 +256,7 @@ impl Builder<'_> {
             let carried = goals
                 .iter()
                 .filter_map(|goal| if let Goal::Fold(id) = goal { Some(*id) } else { None })
+                .filter(|&id| !self.problem.fold(id).is_tally())
                 .collect();
             let of_goal =
                 |goal: &Goal| if let Goal::Fold(id) = goal { self.problem.cutoff(*id, dim) } else { None };

@@ -22,6 +22,23 @@ const LARGE_SHARE: f64 = 0.125;
 pub(crate) struct Fold {
     pub folded: Dims,
     pub kept: Dims,
+    /// That of a tally's bins, which its results have and its elements lack.
+    pub bins: Dims,
+}
+
+impl Fold {
+    pub fn is_tally(self) -> bool {
+        !self.bins.is_empty()
+    }
+
+    pub fn results(self) -> Dims {
+        self.kept | self.bins
+    }
+
+    /// Without any bins.
+    pub fn plain(self) -> Fold {
+        Fold { bins: Dims::NONE, ..self }
+    }
 }
 
 /// The dims that are looped, and whether small operands are loaded early.
@@ -114,8 +131,12 @@ impl Problem {
             let reduction = graph.reduction(id);
             let fold = Fold {
                 folded: problem.dims_of(reduction.axis_set()),
-                kept: problem.dims_of(graph.kept_axes(id)),
+                kept: problem.dims_of(graph.kept_axes(id) - reduction.bins()),
+                bins: problem.dims_of(reduction.bins()),
             };
+            for dim in fold.bins.iter() {
+                (problem.dims[dim].is_binned, problem.dims[dim].can_loop) = (true, false);
+            }
             for dim in fold.folded.iter() {
                 let dim = &mut problem.dims[dim];
                 match reduction.prefix {
@@ -123,13 +144,16 @@ impl Problem {
                     None if analysis.reductions[&id].is_split => dim.is_split = true,
                     None => dim.is_folded = true,
                 }
+                if reduction.is_sort() {
+                    (dim.is_sorted, dim.can_spread, dim.can_loop) = (true, false, false);
+                }
                 dim.is_ordered |= reduction.is_ordered() && reduction.prefix.is_none();
                 let in_order = || reduction.axes.iter().filter(|axis| dim.axes.contains(axis)).eq(&dim.axes);
                 (!reduction.is_ordered() || (fold.folded.len() == 1 && in_order())).then_some(())?;
             }
             problem.folds.push((id, fold));
         }
-        let of_folds = problem.folds.iter().map(|(_, fold)| fold.folded | fold.kept);
+        let of_folds = problem.folds.iter().flat_map(|(_, fold)| [fold.folded | fold.kept, fold.results()]);
         for together in of_folds.chain(problem.accesses.iter().map(|access| access.dims)) {
             together.iter().for_each(|dim| {
                 problem.dims[dim].meets = (problem.dims[dim].meets | together) - Dims::of(dim)
@@ -306,6 +330,8 @@ fn dim(analysis: &Analysis, axes: Vec<AxisId>) -> Dim {
         is_folded: false,
         is_split: false,
         scans: [false; 2],
+        is_sorted: false,
+        is_binned: false,
         is_ordered: false,
         meets: Dims::NONE,
         length,

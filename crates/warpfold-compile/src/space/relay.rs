@@ -25,7 +25,7 @@ impl Problem {
         it.is_folded
             && !it.is_ordered
             && self.fixed.is_empty()
-            && self.scans().next().is_none()
+            && self.scans().chain(self.tallies()).next().is_none()
             && region.split.is_none()
             && !region.is_fenced
             && self.accesses.iter().any(|it| it.is_store() && it.dims.contains(dim))

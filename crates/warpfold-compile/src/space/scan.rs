@@ -6,7 +6,7 @@
 //! the order of combining never depends on timing, and no wait is longer than the tree is deep.
 
 use super::legality::Reason;
-use super::{Cover, Dims, Fold, Mapping, Prefetch, Problem, Team};
+use super::{Cover, Dims, Fold, Kind, Mapping, Prefetch, Problem, Team};
 
 /// The subtrees of a node of a chain's tree, where a warp has fewer lanes to read them with.
 const LEAST_RADIX: u32 = 4;
@@ -69,7 +69,7 @@ impl Problem {
                 "blocks make a chain along one dim"
             );
         }
-        for meeting in mapping.nest.meetings.iter().filter(|it| it.is_scan) {
+        for meeting in mapping.nest.meetings.iter().filter(|it| it.kind != Kind::Total) {
             let is_chained = mapping.chained.is_some_and(|dim| meeting.fold.folded == Dims::of(dim));
             require!(!is_chained || meeting.open.is_empty(), "a chain cannot lie in a loop");
             let peeled = self.peeled_dim(schedule);

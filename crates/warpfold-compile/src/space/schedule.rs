@@ -27,6 +27,8 @@ pub struct Schedule {
     pub(crate) has_tail: bool,
     /// Whether a thread's vectors along a scanned dim lie side by side, so that threads combine once for them all.
     pub(crate) is_blocked: bool,
+    /// Of each bin of a tally whose elements may crowd.
+    pub(crate) copies: u8,
     /// Asks for so few registers that this many blocks fit an SM. Zero leaves that to the driver.
     pub(crate) resident: u8,
     /// The dim that neighbouring blocks step along, if not the innermost in memory.
@@ -170,6 +172,7 @@ impl Schedule {
             is_early: false,
             has_tail: false,
             is_blocked: false,
+            copies: 1,
             resident: 0,
             first: None,
             is_backwards: false,

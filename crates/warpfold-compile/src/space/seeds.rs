@@ -258,6 +258,11 @@ impl Problem {
                 .filter(|length| (1..=MAX_VECTOR.into()).contains(length) && !schedule.is_peeled);
             schedule.tiles[dim].vector = length.map_or(schedule.tiles[dim].vector, |length| length as u32);
         }
+        // Each further tile of bins reads the keys again.
+        for dim in order.iter().copied().filter(|&dim| self.dims[dim].is_binned) {
+            schedule.tiles[dim].repeat =
+                vectors(&schedule, dim).div_ceil(schedule.tiles[dim].lanes).min(THREAD_ELEMENTS);
+        }
         schedule = self.settled(schedule);
         let dims = self.accesses[0].dims;
         for &dim in order.iter().filter(|&&dim| dims.contains(dim)) {

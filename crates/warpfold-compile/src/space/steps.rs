@@ -233,6 +233,11 @@ impl Problem {
             .into_iter()
             .for_each(|prefetch| add(&|to| Some(to.prefetch = prefetch)));
         add(&|to| self.accesses.iter().any(|it| !it.is_large && !it.is_store()).then(|| to.is_early ^= true));
+        for copies in
+            [1, 2, 4, 8, 16, 32].into_iter().filter(|_| self.tallies().any(|it| self.is_crowded(it.0)))
+        {
+            add(&|to| Some(to.copies = copies));
+        }
         add(&|to| is_looped.then(|| to.has_tail ^= true));
         add(&|to| self.scans().next().map(|_| to.is_blocked ^= true));
         add(&|to| (!self.analysis.region.warm.is_empty()).then(|| to.is_backwards ^= true));

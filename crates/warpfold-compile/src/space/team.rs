@@ -37,7 +37,9 @@ impl Team {
     pub fn of(mapping: &Mapping, fold: Fold) -> Team {
         let (mut near, mut far, mut blocks) = (Digits::new(), Digits::new(), 1);
         for dim in fold.folded.iter() {
-            let Digit { stride, count } = mapping.digit(dim);
+            // The threads of a block have met in a tally's table.
+            let Digit { stride, count } =
+                if fold.is_tally() { Digit { stride: 1, count: 1 } } else { mapping.digit(dim) };
             let in_warp = if stride.is_power_of_two() && !mapping.unshuffled.contains(dim) {
                 power_in(count).min(WARP / stride).max(1)
             } else {
@@ -49,8 +51,9 @@ impl Team {
             );
             blocks *= mapping.schedule.tiles[dim].cluster;
         }
-        let kept = fold.kept.iter().map(|dim| mapping.digit(dim)).filter(|digit| digit.count > 1).collect();
-        Team { near, far, kept, blocks, results: mapping.elements(fold.kept) }
+        let kept =
+            fold.results().iter().map(|dim| mapping.digit(dim)).filter(|digit| digit.count > 1).collect();
+        Team { near, far, kept, blocks, results: mapping.elements(fold.results()) }
     }
 
     pub fn in_warp(&self) -> u32 {

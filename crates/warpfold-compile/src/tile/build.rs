@@ -4,7 +4,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Node, NodeId, ReductionId};
 
-use super::{Job, Level, Loop, Op, Pass, Range, Room, Scan, Shape, Value, Values};
+use super::{Job, Level, Loop, Op, Pass, Range, Room, Scan, Shape, Value, Values, leading_loads};
 use crate::region::Port;
 use crate::space::{self, Fold, Mapping, Problem, Round, Scope, Team, Tile};
 
@@ -44,6 +44,13 @@ impl Builder<'_> {
     fn scope(&mut self, scope: &Scope) -> (Vec<Op>, States) {
         let (mut ops, mut states) = (Vec::new(), States::default());
         scope.rounds.iter().for_each(|round| self.round(round, &mut states, &mut ops));
+        let finished = scope.rounds.iter().flat_map(|round| &round.finished).flat_map(|(_, ids)| ids);
+        let clears: Vec<Op> = finished.filter_map(|&id| self.mapping.table_of(id)).map(Op::Clear).collect();
+        if !clears.is_empty() {
+            // In a loop, the last trip's readers must be done.
+            let (at, before) = (leading_loads(&ops), (!scope.open.is_empty()).then_some(Op::Barrier));
+            ops.splice(at..at, before.into_iter().chain(clears).chain([Op::Barrier]));
+        }
         (ops, states)
     }
 
@@ -62,7 +69,12 @@ impl Builder<'_> {
             });
         }
         for &id in &round.folded {
-            let elements = problem.graph().reduction(id).elements.iter().map(|&it| self.value(it)).collect();
+            let reduction = problem.graph().reduction(id);
+            let elements: Values = reduction.elements.iter().map(|&it| self.value(it)).collect();
+            if let Some((table, key)) = self.mapping.table_of(id).zip(reduction.key) {
+                ops.push(Op::Tally { table, key: self.value(key.index), value: elements[0] });
+                continue;
+            }
             let job = self.job(id, elements, Level::Thread);
             states.insert(id, job.outputs.clone());
             ops.push(Op::Fold { level: Level::Thread, fold: problem.fold(id), jobs: vec![job] });
@@ -152,6 +164,9 @@ impl Builder<'_> {
             .iter()
             .for_each(|&output| self.shapes[output].dims = self.shapes[output].dims | fold.folded);
         self.results.insert(id, job.outputs.clone());
+        if self.problem.graph().reduction(id).is_sort() {
+            return Op::Sort { fold, job, room: Room::default() };
+        }
         let (mut before, mut total) = Default::default();
         if fold.folded.intersects(self.mapping.looped) {
             let total_job = self.job(id, elements, Level::Team);
@@ -225,7 +240,25 @@ impl Builder<'_> {
     }
 
     fn finish(&mut self, fold: Fold, reductions: &[ReductionId], states: &mut States, ops: &mut Vec<Op>) {
-        let team = Team::of(self.mapping, fold);
+        let needs_exchange = Team::of(self.mapping, fold).needs_exchange();
+        let level = if needs_exchange { Level::Warp } else { Level::Team };
+        if fold.is_tally() {
+            ops.push(Op::Barrier);
+            for table in reductions.iter().filter_map(|&id| self.mapping.table_of(id)) {
+                let (reduction, graph) = (table.reduction, self.problem.graph());
+                let shape = Shape {
+                    ty: graph.type_of(graph.reduction(reduction).elements[0]),
+                    dims: fold.results(),
+                    level,
+                };
+                let outputs = Values::from_slice(&[self.shapes.push(shape)]);
+                states.insert(reduction, outputs.clone());
+                ops.push(Op::Count {
+                    table,
+                    job: Job { reduction, captured: Values::new(), inputs: Values::new(), outputs },
+                });
+            }
+        }
         let mut jobs = |level: Level| -> Vec<Job> {
             let job = |id: &ReductionId| {
                 let job = self.job(*id, states[id].clone(), level);
@@ -234,12 +267,12 @@ impl Builder<'_> {
             };
             reductions.iter().map(job).collect()
         };
-        if team.needs_exchange() {
-            ops.push(Op::Fold { level: Level::Warp, fold, jobs: jobs(Level::Warp) });
-            ops.push(Op::Exchange { fold, jobs: jobs(Level::Team), room: Room::default() });
-        } else {
-            ops.push(Op::Fold { level: Level::Warp, fold, jobs: jobs(Level::Team) });
-        }
+        ops.extend((!fold.is_tally()).then(|| Op::Fold { level: Level::Warp, fold, jobs: jobs(level) }));
+        ops.extend(needs_exchange.then(|| Op::Exchange {
+            fold,
+            jobs: jobs(Level::Team),
+            room: Room::default(),
+        }));
         self.results.extend(reductions.iter().filter_map(|id| states.remove_entry(id)));
     }
 }

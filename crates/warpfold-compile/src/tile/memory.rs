@@ -4,7 +4,7 @@ use warpfold_ir::kernel::MAILBOX_BYTES;
 use warpfold_size::Size;
 
 use super::{Job, Op, Program, Room, Scan, each_op};
-use crate::space::{Dims, Extent, Ladder, TICKET_BYTES, Team, Window};
+use crate::space::{Dims, Extent, Ladder, Network, TICKET_BYTES, Team, Window};
 
 pub(super) fn allocate(program: &mut Program) {
     let (problem, mapping, shapes) = (program.problem, program.mapping, &program.shapes);
@@ -26,6 +26,11 @@ pub(super) fn allocate(program: &mut Program) {
                 posted += if ladder.is_chained { ladder.team.words(words(&scan.job)) } else { 0 };
                 (&mut scan.room, ladder.bytes(words(&scan.job)), false)
             }
+            Op::Sort { fold, job, room } => {
+                *room = Room { at, bytes: Network::of(mapping, *fold).bytes(words(job)), ..Room::default() };
+                at += room.bytes;
+                return;
+            }
             _ => return,
         };
         *room = Room { at, bytes, mailbox, turns: open.iter().next().filter(|_| open.len() == 1) };
@@ -34,7 +39,7 @@ pub(super) fn allocate(program: &mut Program) {
         mailbox += if has_mail { sets } else { 0 };
     });
     each_op(&mut program.body, Dims::NONE, &mut |op, _| {
-        if let Op::Exchange { room, .. } | Op::Scan(Scan { room, .. }) = op {
+        if let Op::Exchange { room, .. } | Op::Sort { room, .. } | Op::Scan(Scan { room, .. }) = op {
             room.at += i64::from(mailbox * MAILBOX_BYTES);
         }
     });

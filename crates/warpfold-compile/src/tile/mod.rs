@@ -19,7 +19,7 @@ use warpfold_ir::scalar::Type;
 use warpfold_ir::target::Target;
 use warpfold_size::Size;
 
-use crate::space::{Dims, Fold, Geometry, Ladder, Mapping, Meeting, Problem, Ring, Window};
+use crate::space::{Dims, Fold, Geometry, Kind, Ladder, Mapping, Meeting, Problem, Ring, Table, Window};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Value(u32);
@@ -176,6 +176,25 @@ pub(crate) enum Op {
         later: Values,
     },
     Scan(Scan),
+    /// Sorts a job's elements.
+    Sort {
+        fold: Fold,
+        job: Job,
+        room: Room,
+    },
+    /// Fills a table with its monoid's identity.
+    Clear(Table),
+    /// Combines each element into its key's bin.
+    Tally {
+        table: Table,
+        key: Value,
+        value: Value,
+    },
+    /// Reads the bins as a job's outputs.
+    Count {
+        table: Table,
+        job: Job,
+    },
     Loop(Loop),
     /// Takes the next place in a relay or a chain.
     Ticket,
@@ -254,7 +273,7 @@ impl<'a> Program<'a> {
 
     /// The words that each tile of a chain posts.
     pub fn chained_words(&self) -> i64 {
-        let meetings = self.mapping.nest.meetings.iter().filter(|it| it.is_scan);
+        let meetings = self.mapping.nest.meetings.iter().filter(|it| it.kind == Kind::Scan);
         let words = |it: &Meeting| {
             Some(Ladder::of(self.mapping, it.fold))
                 .filter(|ladder| ladder.is_chained)

@@ -90,6 +90,12 @@ impl Program<'_> {
                     job(&it.job),
                     it.total
                 ),
+                Op::Sort { fold, job: it, .. } => format!("sort {}: {}", names(fold.folded), job(it)),
+                Op::Clear(table) => format!("clear the table at {}", table.at),
+                Op::Tally { table, key, value } => {
+                    format!("tally {value} by {key} in the table at {}", table.at)
+                }
+                Op::Count { table, job: it } => format!("read the table at {}: {}", table.at, job(it)),
                 Op::Combine { job: it, later } => format!("{} and then {later:?}", job(it)),
                 Op::Loop(it) => format!(
                     "loop d{} {:?}{}{}: {}",

@@ -66,6 +66,14 @@ impl Verifier<'_> {
                     self.jobs(std::slice::from_ref(&it.job), it.fold.folded, Level::Team)?;
                     self.define(&it.total)?;
                 }
+                Op::Sort { fold, job, .. } => {
+                    self.jobs(std::slice::from_ref(job), fold.folded, Level::Team)?
+                }
+                Op::Tally { table, key, value } => {
+                    let fold = problem.fold(table.reduction);
+                    self.read(&[*key, *value], fold.folded | fold.kept, Level::Team)?;
+                }
+                Op::Count { job, .. } => self.define(&job.outputs)?,
                 Op::Pass(it) => self.clone().body(&it.body)?,
                 Op::Loop(it) => {
                     ensure(!self.open.contains(it.dim), || format!("d{} is looped twice over", it.dim))?;
@@ -91,7 +99,7 @@ impl Verifier<'_> {
     fn jobs(&mut self, jobs: &[Job], folded: Dims, level: Level) -> Result<(), VerifyError> {
         for job in jobs {
             self.read(&job.captured, Dims::NONE, Level::Team)?;
-            self.read(&job.inputs, self.program.problem.fold(job.reduction).kept | folded, level)?;
+            self.read(&job.inputs, self.program.problem.fold(job.reduction).results() | folded, level)?;
             self.define(&job.outputs)?;
         }
         Ok(())

@@ -37,7 +37,12 @@ pub(super) fn insert(program: &mut Program) {
         Op::Fold { level: Level::Warp, fold, .. } => Team::of(mapping, *fold).in_warp() > 1,
         other => matches!(
             other,
-            Op::Exchange { .. } | Op::Scan(_) | Op::Pack { .. } | Op::Barrier | Op::Prefetch { .. }
+            Op::Exchange { .. }
+                | Op::Scan(_)
+                | Op::Sort { .. }
+                | Op::Pack { .. }
+                | Op::Barrier
+                | Op::Prefetch { .. }
         ),
     };
     each_op(&mut program.body, Dims::NONE, &mut |op, _| {

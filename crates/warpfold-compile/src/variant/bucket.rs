@@ -29,7 +29,7 @@ const RUN_BOUNDS: [i64; 8] = [7, 15, 31, 63, 126, 252, 504, 4032];
 const VERSION_1_RUN_BOUNDS: [i64; 3] = [63, 504, 4032];
 
 /// The inclusive upper bounds of all buckets but the last, which has none.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Bounds(Vec<i64>);
 
 impl Bounds {

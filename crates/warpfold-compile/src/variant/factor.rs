@@ -9,6 +9,8 @@ use super::bucket::{Bounds, Domain};
 /// Each multiplies the variants that a range of sizes reaches.
 const MOST_FACTORS: usize = 3;
 const BOUNDS: [i64; 4] = [4, 16, 128, 1024];
+/// Of the bins of a total by key, whose count picks its algorithm.
+const BIN_BOUNDS: [i64; 6] = [32, 256, 1024, 8192, 1 << 16, 1 << 18];
 
 /// The length of some neighbouring axes that a program treats alike.
 #[derive(Debug)]
@@ -52,6 +54,14 @@ impl Factor {
             }
         }
         factors.truncate(if is_permuted { graph.axes.len() } else { MOST_FACTORS });
+        let keyed =
+            graph.live_nodes().into_iter().filter_map(|id| graph.keyed(graph.reduction(graph.total_of(id)?)));
+        for length in keyed.map(|it| graph.numel(it.bins)).filter(|it| !symbols(it).is_empty()) {
+            let bounds = Bounds::of(&BIN_BOUNDS);
+            if factors.iter().all(|it| it.length != length || it.bounds != bounds) {
+                factors.push(Factor { length, bounds, vector: 1 });
+            }
+        }
         factors
     }
 }

@@ -33,7 +33,7 @@ fn instructions(graph: &Graph, id: NodeId) -> u32 {
         Node::Named(named) => match named.op {
             NamedOp::Normalised { .. } => 2,
             NamedOp::L2Norm => 1,
-            NamedOp::Top { count, .. } => count as u32,
+            NamedOp::Top { count, .. } => count.min(32) as u32,
             _ => 0,
         },
         _ => 0,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use warpfold_ir::graph::{Condition, Graph, MAX_LENGTH, Tensor, TensorId};
+use warpfold_ir::graph::{Condition, Dim, Graph, MAX_LENGTH, Tensor, TensorId};
 use warpfold_size::Size;
 
 /// What is known of where a tensor's elements lie, in elements.
@@ -17,7 +17,10 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub fn dense(graph: &Graph, tensor: &Tensor) -> Layout {
-        let after = |dim: usize| graph.numel(tensor.dims[dim + 1..].iter().flat_map(|dim| dim.axes.clone()));
+        // Slots that data picks lie along no axis.
+        let length =
+            |dim: &Dim| if dim.axes.is_empty() { dim.length.clone() } else { graph.numel(dim.axes.clone()) };
+        let after = |dim: usize| tensor.dims[dim + 1..].iter().map(length).product();
         Layout { strides: (0..tensor.dims.len()).map(after).collect(), phase: 0.into() }
     }
 }

@@ -4,6 +4,7 @@
 //! come after their operands, so equal maths is one node and index order is an evaluation order.
 
 mod axis;
+mod keyed;
 mod named;
 mod node;
 mod print;
@@ -19,8 +20,9 @@ use serde::Serialize;
 use warpfold_size::{Facts, Interval, Size, Symbol};
 
 pub use axis::{Axis, AxisId, AxisSet};
+pub use keyed::Keyed;
 pub use named::{Named, NamedOp, Part};
-pub use node::{Monoid, Node, NodeId, Operands, Placing, Prefix, Reduction, ReductionId, Side};
+pub use node::{Key, Monoid, Node, NodeId, Operands, Placing, Prefix, Reduction, ReductionId, Side};
 pub use signature::{Condition, Dim, Requirement, Role, ScalarArgument, ScalarId, Store, Tensor, TensorId};
 pub use span::{Over, Span};
 pub use substitute::{Outgrown, Room};
@@ -207,10 +209,12 @@ impl Graph {
         self.tensors.values().take(tensor.index()).filter(|it| it.role == Role::Scratch).count()
     }
 
-    /// The axes that tell a reduction's rows apart.
+    /// The axes that tell a reduction's results apart.
     pub fn kept_axes(&self, id: ReductionId) -> AxisSet {
         let reduction = &self.reductions[id];
-        (self.axes_of_all(&reduction.elements) | self.axes_of_span(reduction.span)) - reduction.axis_set()
+        let of_key = reduction.key.map_or(AxisSet::EMPTY, |key| self.axes_of(key.index) | reduction.bins());
+        (self.axes_of_all(&reduction.elements) | self.axes_of_span(reduction.span) | of_key)
+            - reduction.axis_set()
     }
 
     /// The axes that a node runs over inside itself.
@@ -283,20 +287,15 @@ impl Graph {
             Node::Named(named) => {
                 let body = self.type_of(named.body());
                 let ty = match named.op {
-                    NamedOp::Best { part: Part::Index, .. } | NamedOp::Top { part: Part::Index, .. } => {
-                        Type::I64
-                    }
-                    NamedOp::Best { .. }
-                    | NamedOp::Top { .. }
-                    | NamedOp::At
-                    | NamedOp::Boundary
-                    | NamedOp::Owner => body,
+                    op if op.part() == Some(Part::Index) => Type::I64,
+                    op if op.part().is_some() => body,
+                    NamedOp::At | NamedOp::Boundary | NamedOp::Owner => body,
                     _ if body.is_float() => body,
                     _ => named.free.last().map_or(Type::F32, |&last| self.type_of(last)),
                 };
                 (
                     ty,
-                    ((self.axes_of(named.body()) | self.axes_of_span(named.span)) - named.axis_set())
+                    ((self.axes_of_all(&named.bound) | self.axes_of_span(named.span)) - named.axis_set())
                         | self.axes_of_all(&named.free),
                 )
             }

@@ -54,8 +54,25 @@ pub enum NamedOp {
     /// The element at the place that the free `I64` names, among the `count` greatest as [`Self::Best`] ranks
     /// them. A zero may lose its sign.
     Top {
-        /// At least 1, and at most the number of elements.
+        /// At least 1. A place past the elements has the worst value, and the index -1.
         count: usize,
+        /// Whether the best comes first. Otherwise they keep the order of their indices, and the rows are not ragged.
+        is_ordered: bool,
+        /// What is wanted of it.
+        part: Part,
+    },
+    /// The element that a stable sort puts at the place that the free `I64` names. A NaN is greater than any number, and
+    /// the zeros are equal. The place varies along the row, and may lie outside a ragged one, where the result is unspecified.
+    Sorted {
+        /// Whether the greatest comes first.
+        is_descending: bool,
+        /// What is wanted of it.
+        part: Part,
+    },
+    /// The first element, as [`Self::Best`] ranks them, at which the running total of the second bound operand reaches the
+    /// free `I64`. Those are `U32`s that total under 2^32, or else all 1, as they must be along segments. With no such
+    /// element it is the least value, or the greatest if the target is not positive, and the index -1. A zero may lose its sign.
+    Reach {
         /// What is wanted of it.
         part: Part,
     },
@@ -77,6 +94,19 @@ pub enum Part {
     Value,
     /// Its row-major position within the row, as an `I64`.
     Index,
+}
+
+impl NamedOp {
+    /// What it gives of an element, if it ranks them.
+    pub fn part(self) -> Option<Part> {
+        match self {
+            NamedOp::Best { part, .. }
+            | NamedOp::Top { part, .. }
+            | NamedOp::Sorted { part, .. }
+            | NamedOp::Reach { part } => Some(part),
+            _ => None,
+        }
+    }
 }
 
 impl Named {

@@ -127,6 +127,20 @@ pub struct Reduction {
     /// If set, its rows are ragged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub span: Option<Span>,
+    /// If set, it is a tally: it gives a total for each of some bins. Its monoid is one op on integers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Key>,
+}
+
+/// Which bin each element of a tally goes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Key {
+    /// A `U32`. An element whose key is past the bins is skipped.
+    pub index: NodeId,
+    /// Nothing else of the reduction varies along it.
+    pub bins: AxisId,
+    /// Whether most elements are expected to be skipped.
+    pub is_sparse: bool,
 }
 
 /// Which elements a scan combines at a position.
@@ -136,6 +150,14 @@ pub struct Prefix {
     pub is_reversed: bool,
     /// Whether it leaves out the position's own.
     pub is_exclusive: bool,
+    /// Whether it sorts instead, so that each position has the element that so many others come before. The components are
+    /// unsigned, the first counts most, and a lone `U64` is under 2^62. The monoid gives the lesser of two.
+    pub is_sort: bool,
+}
+
+impl Prefix {
+    /// Forwards, without each position's own element.
+    pub const EXCLUSIVE: Prefix = Prefix { is_reversed: false, is_exclusive: true, is_sort: false };
 }
 
 impl Node {
@@ -170,7 +192,7 @@ impl Monoid {
 impl Reduction {
     /// One that gives the total of all its elements.
     pub fn total(axes: Vec<AxisId>, elements: Vec<NodeId>, monoid: Monoid) -> Reduction {
-        Reduction { axes, elements, monoid, prefix: None, span: None }
+        Reduction { axes, elements, monoid, prefix: None, span: None, key: None }
     }
 
     /// Whether its result depends on the order of its elements.
@@ -191,7 +213,18 @@ impl Reduction {
             monoid,
             prefix: self.prefix,
             span,
+            key: self.key.map(|key| Key { index: new(key.index), ..key }),
         }
+    }
+
+    /// Whether it sorts.
+    pub fn is_sort(&self) -> bool {
+        self.prefix.is_some_and(|prefix| prefix.is_sort)
+    }
+
+    /// The axis of a tally's bins, or none.
+    pub fn bins(&self) -> AxisSet {
+        self.key.iter().map(|key| key.bins).collect()
     }
 
     /// The reduced axes.
@@ -206,5 +239,6 @@ impl Reduction {
             .copied()
             .chain(self.monoid.nodes())
             .chain(self.span.into_iter().flat_map(Span::nodes))
+            .chain(self.key.map(|key| key.index))
     }
 }

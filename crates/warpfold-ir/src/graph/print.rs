@@ -54,7 +54,11 @@ impl Graph {
             Node::Reduced { reduction, component } => {
                 let found = self.reduction(*reduction);
                 let axes = self.show_axes(found.axes.iter().copied());
-                let prefix = found.prefix.map(|prefix| format!(" as {prefix:?}")).unwrap_or_default();
+                let prefix = found
+                    .prefix
+                    .map(|prefix| format!(" as {prefix:?}"))
+                    .or(found.key.map(|key| format!(" at {key:?}")))
+                    .unwrap_or_default();
                 format!(
                     "{reduction}.{component} of {:?} over {axes}{prefix} by {:?}",
                     found.elements, found.monoid

@@ -158,6 +158,7 @@ impl Substitution {
             }
             Node::Reduced { reduction, component } => {
                 let mut reduction = graph.reduction(reduction).clone();
+                reduction.elements.extend(reduction.key.map(|key| key.index));
                 self.enter(
                     graph,
                     outside,
@@ -165,6 +166,9 @@ impl Substitution {
                     &mut reduction.elements,
                     &mut reduction.span,
                 )?;
+                if let Some(key) = &mut reduction.key {
+                    key.index = reduction.elements.pop().expect("it was put last");
+                }
                 let copy = graph.reduce(reduction)[component];
                 self.origins.extend(self.origins.get(&id).map(|&origin| (copy, origin)));
                 copy

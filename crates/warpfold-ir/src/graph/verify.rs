@@ -35,10 +35,7 @@ impl Graph {
             ensure!(self.type_of(store.value) == tensor.dtype.widened(), "{store:?} has the wrong type");
             let written = match self.node(store.value) {
                 Node::Placed { value, indices, .. } => {
-                    ensure!(
-                        tensor.role != Role::Output && indices.len() == tensor.dims.len(),
-                        "{store:?} cannot be placed"
-                    );
+                    ensure!(indices.len() == tensor.dims.len(), "{store:?} cannot be placed");
                     *value
                 }
                 _ => store.value,
@@ -77,6 +74,15 @@ impl Graph {
         self.verify_states(reads_state, elements, &[], &state)?;
         self.verify_states(reads_state, &monoid.identity, &[], &state)?;
         self.verify_states(reads_state, &monoid.combine, &[Side::Left, Side::Right], &state)?;
+        if let Some(key) = reduction.key {
+            let is_apart =
+                elements.iter().chain([&key.index]).all(|&it| !self.axes_of(it).contains(key.bins));
+            let is_one_integer = matches!(state[..], [ty] if ty.is_integer());
+            ensure!(
+                is_apart && is_one_integer && self.type_of(key.index) == Type::U32,
+                "a key does not suit its tally"
+            );
+        }
         if let Some(fold) = &monoid.fold {
             ensure!(
                 monoid.commutes && prefix.is_none() && types(fold) == state,

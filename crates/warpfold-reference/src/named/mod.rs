@@ -4,12 +4,15 @@ mod log_sum_exp;
 mod mean;
 mod ranking;
 mod spread;
+mod standings;
 mod survey;
 
 use warpfold_ir::graph::{Graph, NamedOp, Node, NodeId, Part};
 use warpfold_ir::scalar::Type;
 
+use self::ranking::Question;
 pub use self::spread::Spread;
+pub use self::standings::Standings;
 use crate::estimate::Estimate;
 use crate::evaluator::{Context, Outcome, Reducer};
 use crate::ragged;
@@ -20,7 +23,7 @@ pub enum Family {
     Mean,
     Spread { centred: bool },
     LogSumExp,
-    Ranking { least: bool, count: usize },
+    Ranking(Question),
     Offsets,
 }
 
@@ -32,10 +35,8 @@ impl Family {
             NamedOp::L2Norm => Family::Spread { centred: false },
             NamedOp::Normalised { centred } => Family::Spread { centred },
             NamedOp::LogSumExp => Family::LogSumExp,
-            NamedOp::Best { least, .. } => Family::Ranking { least, count: 1 },
-            NamedOp::Top { count, .. } => Family::Ranking { least: false, count },
             NamedOp::Boundary | NamedOp::Owner => Family::Offsets,
-            NamedOp::At => return None,
+            _ => Family::Ranking(Question::of(op)?),
         })
     }
 }
@@ -43,9 +44,7 @@ impl Family {
 /// The type that a named node's summary is worked out in.
 pub fn working_type(graph: &Graph, id: NodeId) -> Type {
     match graph.node(id) {
-        Node::Named(it) if matches!(it.op, NamedOp::Best { .. } | NamedOp::Top { .. }) => {
-            graph.type_of(it.body())
-        }
+        Node::Named(it) if it.op.part().is_some() => graph.type_of(it.body()),
         _ => graph.type_of(id),
     }
 }
@@ -64,7 +63,7 @@ pub fn reducer(context: &Context, id: NodeId, count: u64) -> Box<dyn Reducer> {
             Box::new(survey::Survey::new(spread::Setting { ty, count, centred, sharp, keeps_range }))
         }
         Family::LogSumExp => Box::new(log_sum_exp::LogSumExp::new(context, ty, count)),
-        Family::Ranking { least, count } => Box::new(ranking::Ranking::new(least, count, body)),
+        Family::Ranking(question) => Box::new(ranking::Ranking::new(question, body)),
         Family::Offsets => Box::<ragged::Offsets>::default(),
     }
 }
@@ -94,7 +93,13 @@ impl Reading {
                 Some(states[place * width + component])
             }
             (Reading::Named(NamedOp::Best { part, .. }), Outcome::State(state)) => Some(state[part as usize]),
-            (Reading::Named(NamedOp::Top { part, .. }), Outcome::State(places)) => {
+            (Reading::Named(NamedOp::Reach { part }), Outcome::Standings(row)) => {
+                Some(row.reach(free(0).int())[part as usize])
+            }
+            (
+                Reading::Named(NamedOp::Top { part, .. } | NamedOp::Sorted { part, .. }),
+                Outcome::State(places),
+            ) => {
                 let at = |place: i128| {
                     places.get(2 * usize::try_from(place).ok()? + usize::from(part == Part::Index)).copied()
                 };
@@ -114,7 +119,7 @@ impl Reading {
                 NamedOp::L2Norm => spread.norm(),
                 _ => spread.normalised(free(0), free(1).float()),
             })),
-            (Reading::Component { .. }, Outcome::Spread(_)) => unreachable!("a monoid gives a state"),
+            _ => unreachable!("each reading has its own kind of outcome"),
         }
     }
 }

@@ -1,29 +1,33 @@
-//! The best elements of a row. Where ranges overlap, each element that could hold a place is legal there.
+//! Collects the elements of a row that could have a place among its best.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
-use warpfold_ir::scalar::{DType, Op, Type};
+use warpfold_ir::graph::NamedOp;
+use warpfold_ir::scalar::{Op, Type};
 
+use super::standings::{Contender, NAN, Rank, Standings};
 use crate::estimate::{Estimate, Float, Int};
 use crate::evaluator::{Outcome, Reducer};
 use crate::tape::Tape;
 
-/// Greater is better. No two elements have the same.
-type Rank = (i128, Reverse<u64>);
-
-const NAN: i128 = i128::MAX;
-
-#[derive(Clone, Copy)]
-struct Contender {
-    element: Estimate,
-    /// At its value, at its worst and at its best.
-    ranks: [Rank; 3],
+/// What is asked of a row's order.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Question {
+    /// So many of the best, in the order of their ranks or else of their indices.
+    Best {
+        least: bool,
+        count: usize,
+        is_ordered: bool,
+    },
+    /// Every element. The ascending order is the descending one backwards, with ties the other way round.
+    Sorted {
+        is_descending: bool,
+    },
+    Reach,
 }
 
 pub struct Ranking {
-    least: bool,
-    count: usize,
+    question: Question,
     ty: Type,
     seen: u64,
     /// The elements that could still have a place.
@@ -34,14 +38,31 @@ pub struct Ranking {
     room: usize,
 }
 
+impl Question {
+    pub fn of(op: NamedOp) -> Option<Question> {
+        Some(match op {
+            NamedOp::Best { least, .. } => Question::Best { least, count: 1, is_ordered: true },
+            NamedOp::Top { count, is_ordered, .. } => Question::Best { least: false, count, is_ordered },
+            NamedOp::Sorted { is_descending, .. } => Question::Sorted { is_descending },
+            NamedOp::Reach { .. } => Question::Reach,
+            _ => return None,
+        })
+    }
+
+    fn is_least(self) -> bool {
+        matches!(self, Question::Best { least: true, .. })
+    }
+}
+
 impl Ranking {
-    pub fn new(least: bool, count: usize, ty: Type) -> Ranking {
-        Ranking { least, count, ty, seen: 0, contenders: Vec::new(), bar: None, room: 2 * count }
+    pub fn new(question: Question, ty: Type) -> Ranking {
+        let room = if let Question::Best { count, .. } = question { 2 * count } else { usize::MAX };
+        Ranking { question, ty, seen: 0, contenders: Vec::new(), bar: None, room }
     }
 
     /// At its value, at its worst and at its best.
     fn merits(&self, element: &Estimate) -> [i128; 3] {
-        let sign = if self.least { -1 } else { 1 };
+        let sign = if self.question.is_least() { -1 } else { 1 };
         let of_float = |x: f64| {
             if x.is_nan() { NAN } else { i128::from(x.abs().to_bits()) * if x < 0.0 { -sign } else { sign } }
         };
@@ -54,50 +75,31 @@ impl Ranking {
         let (worst, best) = (low.min(high), if may_be_nan { NAN } else { low.max(high) });
         [value.clamp(worst, best), worst, best]
     }
-
-    /// The contenders, best first by one of their ranks.
-    fn by(&self, which: usize) -> Vec<Contender> {
-        let mut sorted = self.contenders.clone();
-        sorted.sort_unstable_by_key(|contender| Reverse(contender.ranks[which]));
-        sorted
-    }
-
-    /// The value and the index at a place, given who holds it by each of the three ranks.
-    fn place(&self, [holder, floor, ceiling]: [&Contender; 3]) -> [Estimate; 2] {
-        let could_hold = |it: &&Contender| it.ranks[2] >= floor.ranks[1] && it.ranks[1] <= ceiling.ranks[2];
-        let index_of = |it: &Contender| Int::exact(it.ranks[0].1.0.into());
-        let (mut value, mut index) = (holder.element, index_of(holder));
-        for other in self.contenders.iter().filter(could_hold) {
-            (value, index) = (value.or(&other.element), index.or(&index_of(other)));
-        }
-        if let Estimate::Float(float) = &mut value {
-            let (worst, best) = (floor.element.float(), ceiling.element.float());
-            let (low, high) = if self.least { (best, worst) } else { (worst, best) };
-            // Beside a possible NaN, only the contenders' own ranges bound the numbers.
-            let bounds = |end: &Float| !(std::ptr::eq(end, best) && best.nan);
-            float.low = if bounds(low) { float.low.max(low.low) } else { float.low };
-            float.high = if bounds(high) { float.high.min(high.high) } else { float.high };
-            float.nan = best.nan;
-            // A tie between zeros may go either way.
-            (float.low, float.high) = (if float.low == 0.0 { -0.0 } else { float.low }, float.high + 0.0);
-            if float.low == f64::NEG_INFINITY && float.high == f64::INFINITY && !index.is_exact() {
-                index = Int::undetermined(index.value, DType::I64);
-            }
-        }
-        [value, Estimate::Int(index)]
-    }
 }
 
 impl Reducer for Ranking {
     fn push(&mut self, elements: &Tape, lanes: Range<usize>) {
-        for &element in lanes.map(|lane| elements.root(0).lane(lane)) {
-            let ranks = self.merits(&element).map(|merit| (merit, Reverse(self.seen)));
+        let later = if self.question == (Question::Sorted { is_descending: false }) { 1 } else { -1 };
+        for lane in lanes {
+            let (element, index) = (*elements.root(0).lane(lane), self.seen);
+            let ranks = self.merits(&element).map(|merit| (merit, later * index as i64));
+            let weight = if self.question == Question::Reach {
+                *elements.root(1).lane(lane).int()
+            } else {
+                Int::exact(1)
+            };
             self.seen += 1;
-            if Some(ranks[2]) >= self.bar {
-                self.contenders.push(Contender { element, ranks });
+            if Some(ranks[2]) >= self.bar && weight.high > 0 {
+                self.contenders.push(Contender {
+                    element,
+                    index,
+                    ranks,
+                    weights: [weight.value, weight.low, weight.high].map(|it| it as u32),
+                });
             }
-            if self.contenders.len() > self.room {
-                let bar = self.by(1)[self.count - 1].ranks[1];
+            if let (Question::Best { count, .. }, true) = (self.question, self.contenders.len() > self.room) {
+                let mut worst: Vec<Rank> = self.contenders.iter().map(|it| it.ranks[1]).collect();
+                let bar = *worst.select_nth_unstable_by(count - 1, |a, b| b.cmp(a)).1;
                 self.contenders.retain(|contender| contender.ranks[2] >= bar);
                 (self.bar, self.room) = (Some(bar), 2 * self.contenders.len());
             }
@@ -105,15 +107,29 @@ impl Reducer for Ranking {
     }
 
     fn end_pass(&mut self) -> Option<Outcome> {
-        let orders = [0, 1, 2].map(|which| self.by(which));
-        let worst = if self.least { Op::Min } else { Op::Max }.identity(self.ty);
-        let places =
-            (0..self.count).flat_map(|place| match orders.each_ref().map(|order| order.get(place)) {
-                [Some(holder), Some(floor), Some(ceiling)] => self.place([holder, floor, ceiling]),
-                _ => [Estimate::exact(worst), Estimate::Int(Int::exact(-1))],
-            });
-        let outcome = Outcome::State(places.collect());
-        *self = Ranking::new(self.least, self.count, self.ty);
-        Some(outcome)
+        let Ranking { question, ty, contenders, .. } =
+            std::mem::replace(self, Ranking::new(self.question, self.ty));
+        let (least, length) = (question.is_least(), contenders.len());
+        let standings = Standings::new(contenders, least, ty);
+        let places: Vec<[Estimate; 2]> = match question {
+            Question::Reach => return Some(Outcome::Standings(Box::new(standings))),
+            Question::Sorted { is_descending: true } => {
+                (0..length).map(|place| standings.place(place)).collect()
+            }
+            Question::Sorted { is_descending: false } => {
+                (0..length).rev().map(|place| standings.place(place)).collect()
+            }
+            Question::Best { count, is_ordered, .. } => {
+                let mut found = if is_ordered {
+                    (0..count.min(length)).map(|place| standings.place(place)).collect()
+                } else {
+                    standings.in_index_order(count)
+                };
+                let worst = if least { Op::Min } else { Op::Max }.identity(ty);
+                found.resize(count, [Estimate::exact(worst), Estimate::Int(Int::exact(-1))]);
+                found
+            }
+        };
+        Some(Outcome::State(places.into_flattened().into()))
     }
 }

@@ -1,13 +1,14 @@
 //! Axes, and what can be declared of them.
 
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{self, AxisId, Condition, MAX_LENGTH};
+use warpfold_ir::graph::{self, AxisId, AxisSet, Condition, MAX_LENGTH};
 use warpfold_ir::scalar::Op;
 
 use super::draft::{AxisOrigin, Draft};
 use super::length::length_symbol;
 use super::limits::Limit;
-use super::recording::{Owner, step};
+use super::promotion::Domain;
+use super::recording::{Owner, as_one_step, step};
 use super::value::compute;
 use super::{Mistake, Val};
 
@@ -105,7 +106,53 @@ pub(super) fn numel(axes: &[Axis]) -> Val {
     })
 }
 
+/// The row-major position within several axes.
+#[track_caller]
+pub(super) fn position(axes: &[Axis]) -> Val {
+    step(|draft| draft.distinct_axes(axes, || "the axes".to_owned()));
+    as_one_step(|| {
+        let Some((outer, inner)) = axes.split_first() else { return Val::from(0).to_index() };
+        inner.iter().fold(outer.index(), |outer, axis| outer * axis.length() + axis.index())
+    })
+}
+
+impl Val {
+    /// The axes that it varies along, without those of some `values` and some `axes`.
+    #[track_caller]
+    pub(super) fn axes_without(self, values: &[Val], axes: &[Axis]) -> Vec<Axis> {
+        let left = step(|draft| {
+            let (own, axes) =
+                (draft.settle(self, Domain::Any)?, draft.distinct_axes(axes, || "the axes".to_owned())?);
+            let mut left = draft.graph.axes_of(own) - draft.leaf_set(&axes);
+            for &value in values {
+                let value = draft.settle(value, Domain::Any)?;
+                left = left - draft.graph.axes_of(value);
+            }
+            Ok(draft.handles(left))
+        });
+        left.unwrap_or_default()
+    }
+}
+
 impl Draft {
+    /// Of some unsplit axes, in the order that they were declared, and with the parts of a split one in theirs.
+    pub fn handles(&self, axes: AxisSet) -> Vec<Axis> {
+        let parts: AxisSet = self.origins.iter().flat_map(|origin| origin.parts).flatten().collect();
+        let wholes =
+            self.graph.axes.keys().filter(|&axis| !parts.contains(axis) && self.ragged(axis).is_none());
+        let mut left = axes;
+        let is_new = |axis: &AxisId| {
+            let is_left = left.contains(*axis);
+            left = left - AxisSet::of(*axis);
+            is_left
+        };
+        self.leaves(&wholes.collect::<Vec<_>>())
+            .into_iter()
+            .filter(is_new)
+            .map(|id| Axis { owner: self.owner, id })
+            .collect()
+    }
+
     /// A new axis, of unknown length.
     pub fn new_axis(&mut self, name: String) -> Result<AxisId, Mistake> {
         Limit::Axes.check(self.graph.axes.len() + 1)?;

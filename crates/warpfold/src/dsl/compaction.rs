@@ -10,8 +10,7 @@ impl InOut {
     /// Writes `value` wherever `keep` holds along `from`, in order, to the first positions along the tensor's axis `to`,
     /// which may be the same axis. Gives their count, as an `i64`.
     ///
-    /// The rest of the tensor stays as it was. Elements that do not fit are counted, and not written. The tensor cannot
-    /// also be [read](Self::read).
+    /// The rest of the tensor stays as it was. Elements that do not fit are counted, and not written.
     ///
     /// ```
     /// # use warpfold::{F32, I64, Program};

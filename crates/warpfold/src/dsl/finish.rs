@@ -27,18 +27,6 @@ impl Draft {
                 ));
             }
         }
-        let live = self.graph.live_nodes();
-        for store in self
-            .graph
-            .stores
-            .iter()
-            .filter(|store| matches!(self.graph.node(store.value), Node::Placed { .. }))
-        {
-            if live.iter().any(|&id| self.graph.tensor_of(id) == Some(store.tensor)) {
-                let name = self.tensor_name(store.tensor);
-                return Err((Mistake::ReadWhileCompacted { name }, self.tensor_lines[store.tensor.index()]));
-            }
-        }
         if self.graph.stores.is_empty() {
             return Err((Mistake::NoOutput, line));
         }

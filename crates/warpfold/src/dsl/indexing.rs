@@ -56,6 +56,12 @@ impl Val {
         axis.holds(index).select(self.at(axis, index), fill)
     }
 
+    /// An integer as a `u64`.
+    #[track_caller]
+    pub(super) fn to_word(self) -> Val {
+        if self.ty() == Type::U64 { self.to_type(Type::U64) } else { self.to_index().to_type(Type::U64) }
+    }
+
     /// An integer as an `i64`.
     #[track_caller]
     pub(crate) fn to_index(self) -> Val {

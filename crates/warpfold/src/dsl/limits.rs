@@ -26,7 +26,8 @@ impl Limit {
             Limit::Depth => 1000,
             // Lengths are kept multiplied out, so each product can square their size.
             Limit::LengthFactors => 32,
-            Limit::StateComponents | Limit::TopK => 32,
+            Limit::StateComponents => 32,
+            Limit::TopK => 2048,
         }
     }
 
@@ -51,7 +52,7 @@ impl Limit {
             Limit::Nodes | Limit::Depth => "a Rust loop is unrolled; make it an axis and reduce over that",
             Limit::LengthFactors => "leave the axis's length unknown, and give it with each call",
             Limit::StateComponents => "use several monoids, or let the elements vary along one more axis",
-            Limit::TopK => "for more places, sort",
+            Limit::TopK => "for more places, use `sort_descending` and `argsort_descending`",
         }
     }
 

@@ -99,11 +99,24 @@ pub(crate) enum Mistake {
     )]
     SplitSegments { axis: Name },
     #[error(
-        "inout {name} is both read and compacted into\n  \
-         help: read another tensor; elements would be overwritten before they were read"
+        "{axis} cannot list the bins, as the elements or their keys vary along it\n  \
+help: give the bins an axis of their own, declared with `.exactly(other.length())` if need be"
     )]
-    ReadWhileCompacted { name: Name },
-
+    OwnBins { axis: Name },
+    #[error(
+        "the rank that is wanted along {axis} varies along that axis\n  help: give one for each row, or `sort` the row"
+    )]
+    OwnRank { axis: Name },
+    #[error(
+        "an index into {name} needs an axis to count along\n  help: name one of its axes, or use `write`"
+    )]
+    NoIndexedAxis { name: Name },
+    #[error(
+        "tokens cannot be drawn from the segments {axis}\n  help: give each row the whole vocabulary, and mask logits with minus infinity"
+    )]
+    SampledSegments { axis: Name },
+    #[error("the sampler has a penalty, but no past tokens to apply it to\n  help: give them with `history`")]
+    NoHistory,
     #[error("{op} takes {wanted}, but is given {value}\n  help: {fix}")]
     WrongType { op: &'static str, wanted: &'static str, value: String, fix: &'static str },
     #[error("no type holds both {signed} and {unsigned}\n  help: `cast` one to the other's type")]

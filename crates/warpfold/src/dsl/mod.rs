@@ -6,6 +6,7 @@
 
 mod axis;
 mod builder;
+mod by_key;
 mod cast;
 mod compaction;
 mod draft;
@@ -20,15 +21,18 @@ mod named;
 mod operators;
 mod promotion;
 mod ragged;
+mod random;
 mod ranking;
 mod recording;
 mod reductions;
 mod scans;
+mod sorting;
 mod split;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod value;
+mod writes;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../../docs/language.md")]
@@ -42,6 +46,7 @@ pub use axis::Axis;
 pub use builder::{Builder, InOut};
 pub(crate) use mistake::{Mistake, Name};
 pub use monoid::{Monoid, Tile};
-pub(crate) use recording::{record, report};
+pub use random::Random;
+pub(crate) use recording::{as_one_step, record, report};
 pub use scans::Along;
 pub use value::Val;

@@ -77,6 +77,31 @@ impl<const N: usize> Monoid<N> {
         self.apply(elements.map(Into::into), axes.as_ref(), None)
     }
 
+    /// Combines the elements whose integer `key` is each position along `bins`, in row-major order. See [totals by key](Val#totals-by-key).
+    #[track_caller]
+    pub fn reduce_by(
+        &self,
+        elements: [impl Into<Val>; N],
+        axes: impl AsRef<[Axis]>,
+        key: Val,
+        bins: Axis,
+    ) -> [Val; N] {
+        let elements = elements.map(Into::into);
+        let is_named = bins.is_named_by(key, &elements, axes.as_ref());
+        let masked = step(|draft| {
+            let (types, is_named) = (draft.state_types(&elements)?, draft.settle(is_named, Domain::Any)?);
+            let identity = draft.monoid_part(Part::Identity, &self.identity, &types)?;
+            let mut masked = elements;
+            for ((element, ty), nothing) in masked.iter_mut().zip(types).zip(identity) {
+                let own = draft.convert(draft.operand(*element)?, ty)?;
+                let node = draft.graph.apply(Op::Select, &[is_named, own, nothing]);
+                *element = draft.handle(node.into());
+            }
+            Ok(masked)
+        });
+        self.apply(masked.unwrap_or(elements), axes.as_ref(), None)
+    }
+
     /// At each position along an axis, the combination of the elements up to it. The result still varies along the axis.
     ///
     /// Give the axis itself for an inclusive scan from its start, or see [`Axis::reversed`] and [`Axis::exclusive`].
@@ -270,8 +295,14 @@ impl Draft {
         if axes.is_empty() {
             return Ok(elements);
         }
-        let mut results =
-            self.graph.reduce(Reduction { axes: self.leaves(&axes), elements, monoid, prefix, span });
+        let mut results = self.graph.reduce(Reduction {
+            axes: self.leaves(&axes),
+            elements,
+            monoid,
+            prefix,
+            span,
+            key: None,
+        });
         self.settle_scan(axes[0], span.filter(|_| prefix.is_some()), &mut results);
         Ok(results)
     }

@@ -1,6 +1,6 @@
 //! Recording the nodes that keep what the user meant.
 
-use warpfold_ir::graph::{Named, NamedOp, Node, Operands};
+use warpfold_ir::graph::{AxisSet, Named, NamedOp, Node, Operands};
 use warpfold_ir::scalar::Type;
 
 use super::promotion::Domain;
@@ -9,20 +9,29 @@ use super::{Axis, Val};
 
 /// About the operations that a place of a top-k takes.
 const PLACE_OPERATIONS: usize = 4;
+/// No more places than this take a pass each.
+pub(super) const UNROLLED_PLACES: usize = 32;
 
 impl Val {
     /// A named function of this number along `axes`.
     #[track_caller]
     pub(super) fn named(self, op: NamedOp, axes: &[Axis], free: &[Val]) -> Val {
+        self.named_with(op, axes, &[], free)
+    }
+
+    /// Likewise, with `further` values at each element.
+    #[track_caller]
+    pub(super) fn named_with(self, op: NamedOp, axes: &[Axis], further: &[Val], free: &[Val]) -> Val {
         compute(|draft| {
             let (body, axes) = (draft.settle(self, Domain::Numbers)?, draft.reduced_axes(axes)?);
-            let free = free.iter().map(|&operand| draft.settle(operand, Domain::Any));
+            let free = further.iter().chain(free).map(|&operand| draft.settle(operand, Domain::Any));
             let mut operands = [Ok(body)].into_iter().chain(free).collect::<Result<Operands, _>>()?;
             operands.iter().try_for_each(|&operand| draft.check_stateless(operand))?;
             let span = draft.settle_row(&axes, &mut operands);
-            let (bound, free) = (operands[..1].into(), operands[1..].into());
-            axes.iter()
-                .try_for_each(|&axis| draft.check_varies(draft.graph.axes_of(operands[0]), axis, "reduce"))?;
+            let (bound, free): (Operands, _) =
+                (operands[..=further.len()].into(), operands[1 + further.len()..].into());
+            let present = bound.iter().fold(AxisSet::EMPTY, |axes, &it| axes | draft.graph.axes_of(it));
+            axes.iter().try_for_each(|&axis| draft.check_varies(present, axis, "reduce"))?;
 
             let known = draft.graph.node_count();
             let node = draft.graph.add(Node::Named(Box::new(Named {
@@ -33,7 +42,7 @@ impl Val {
                 free,
             })));
             if let (NamedOp::Top { count, .. }, true) = (op, draft.graph.node_count() > known) {
-                draft.named_operations += count * PLACE_OPERATIONS / 2;
+                draft.named_operations += count.min(UNROLLED_PLACES) * PLACE_OPERATIONS / 2;
             }
             Ok(node)
         })

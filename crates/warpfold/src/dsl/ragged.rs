@@ -81,7 +81,7 @@ impl Axis {
 impl Val {
     /// This value, but `fill` past the length where one of `axes` is cut at one.
     #[track_caller]
-    pub(crate) fn or_past_end(self, axes: &[Axis], fill: f64) -> Val {
+    pub(crate) fn or_past_end(self, axes: &[Axis], fill: impl Into<Val>) -> Val {
         let cut = step(|draft| {
             let axes = draft.reduced_axes(axes)?;
             Ok(draft.span(&axes).filter(|span| span.owner.is_none()))

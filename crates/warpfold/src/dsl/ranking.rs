@@ -6,6 +6,7 @@ use super::length::length_symbol;
 use super::limits::Limit;
 use super::promotion::Domain;
 use super::recording::step;
+use super::value::Operand;
 use super::{Axis, Mistake, Val};
 
 /// # Ranking
@@ -39,7 +40,7 @@ impl Val {
     }
 
     /// The greatest elements and their indices, best first along `places`, whose length must already be
-    /// declared [`exactly`](Axis::exactly), from 1 to 32. A zero may lose its sign.
+    /// declared [`exactly`](Axis::exactly), from 1 to 2048. A zero may lose its sign.
     ///
     /// ```
     /// # use warpfold::{F32, I32, Program};
@@ -52,12 +53,55 @@ impl Val {
     /// ```
     #[track_caller]
     pub fn top_k(self, axes: impl AsRef<[Axis]>, places: Axis) -> (Val, Val) {
-        let (x, axes) = (self.to_number(), axes.as_ref());
-        let count = x.place_count(places);
+        self.top(axes.as_ref(), places, true)
+    }
+
+    /// The same elements as [`top_k`](Self::top_k), in an order that is the same on every run. It spares a long row's a sort.
+    #[track_caller]
+    pub fn top_k_unordered(self, axes: impl AsRef<[Axis]>, places: Axis) -> (Val, Val) {
+        self.top(axes.as_ref(), places, false)
+    }
+
+    #[track_caller]
+    fn top(self, axes: &[Axis], places: Axis, is_ordered: bool) -> (Val, Val) {
+        let (x, count) = (self.to_number(), self.place_count(places));
         require_elements(axes, count, &format!("a top-{count}"));
-        let part = |part| NamedOp::Top { count, part };
-        let place = [places.index()];
-        (x.named(part(Part::Value), axes, &place), x.named(part(Part::Index), axes, &place))
+        let is_ragged =
+            step(|draft| Ok(draft.span(&draft.reduced_axes(axes)?).is_some())).unwrap_or_default();
+        x.top_parts(axes, places, count, is_ordered || is_ragged)
+    }
+
+    #[track_caller]
+    fn top_parts(self, axes: &[Axis], places: Axis, count: usize, is_ordered: bool) -> (Val, Val) {
+        let (part, place) = (|part| NamedOp::Top { count, is_ordered, part }, [places.index()]);
+        (self.named(part(Part::Value), axes, &place), self.named(part(Part::Index), axes, &place))
+    }
+
+    /// The best elements in the order of their indices. Places that the row cannot fill have the index -1.
+    #[track_caller]
+    pub(crate) fn best_of_any(self, axis: Axis, places: Axis) -> (Val, Val) {
+        self.top_parts(&[axis], places, self.place_count(places), false)
+    }
+
+    /// An axis with so many places, if this is a literal that a top-k along a whole axis can take.
+    #[track_caller]
+    pub(crate) fn places_along(self, axis: Axis) -> Option<Axis> {
+        step(|draft| {
+            let count = match draft.operand(self)? {
+                Operand::Literal(count)
+                    if count.ty().is_integer() && draft.ragged(draft.any_axis(axis)?).is_none() =>
+                {
+                    count.as_int()
+                }
+                _ => 0,
+            };
+            if !(1..=Limit::TopK.most() as i128).contains(&count) {
+                return Ok(None);
+            }
+            let places = draft.new_axis("top-k".into())?;
+            draft.equate(places, (count as i64).into()).map(|()| Some(Axis::of(draft.owner, Some(places))))
+        })
+        .flatten()
     }
 
     #[track_caller]

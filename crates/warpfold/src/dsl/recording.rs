@@ -71,7 +71,7 @@ pub(crate) fn report(mistake: Mistake) {
 
 /// Blames the caller for any mistake in `steps`, which `#[track_caller]` cannot do through a closure.
 #[track_caller]
-pub(super) fn as_one_step<T>(steps: impl FnOnce() -> T) -> T {
+pub(crate) fn as_one_step<T>(steps: impl FnOnce() -> T) -> T {
     let (caller, was_sound) = (Location::caller(), step(|_| Ok(())).is_some());
     let made = steps();
     CURRENT.with_borrow_mut(|current| match current {

@@ -74,7 +74,9 @@ impl Draft {
 fn links(node: &Node) -> usize {
     match node {
         Node::Named(named) if matches!(named.op, NamedOp::Normalised { .. }) => 5,
-        Node::Named(named) if let NamedOp::Top { count, .. } = named.op => count,
+        Node::Named(named) if let NamedOp::Top { count, .. } = named.op => {
+            count.min(super::named::UNROLLED_PLACES)
+        }
         _ => 1,
     }
 }

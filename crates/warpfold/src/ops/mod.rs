@@ -16,15 +16,19 @@
 //! ```
 
 mod cross_entropy;
+mod dropout;
 mod norm;
 mod quantize;
 mod recurrence;
+mod sampler;
 mod softmax;
 
 pub use cross_entropy::{CrossEntropy, cross_entropy};
+pub use dropout::dropout;
 pub use norm::{
     BatchStats, batch_stats, group_norm, layer_norm, layer_norm_backward, rms_norm, rms_norm_backward,
 };
 pub use quantize::quantize;
 pub use recurrence::linear_recurrence;
+pub use sampler::Sampler;
 pub use softmax::{log_softmax, logsumexp, softmax, softmax_backward, top_k};

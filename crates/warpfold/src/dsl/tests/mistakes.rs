@@ -255,10 +255,43 @@ fn limits() {
             "use several monoids, or let the elements vary along one more axis",
         ),
         check(
-            |s| s.x.top_k(s.columns, s.k.axis("top").exactly(33)), // here
-            "there are more than 32 places in a top-k",
-            "for more places, sort",
+            |s| s.x.top_k(s.columns, s.k.axis("top").exactly(2049)), // here
+            "there are more than 2048 places in a top-k",
+            "for more places, use `sort_descending` and `argsort_descending`",
         ),
     ];
     assert!(errors.iter().all(ProgramError::is_limit));
+}
+
+#[test]
+fn keys_ranks_and_draws() {
+    check(
+        |s| s.x.sum_by(s.columns, s.columns.index(), s.rows), // here
+        "`rows` cannot list the bins, as the elements or their keys vary along it",
+        "give the bins an axis of their own, declared with `.exactly(other.length())` if need be",
+    );
+    check(
+        |s| s.x.kth_largest(s.columns, s.columns.index()), // here
+        "the rank that is wanted along `columns` varies along that axis",
+        "give one for each row, or `sort` the row",
+    );
+    check(
+        |s| s.k.inout("table", F32, [s.rows]).write_at([], 0, 1.0), // here
+        "an index into `table` needs an axis to count along",
+        "name one of its axes, or use `write`",
+    );
+    check(
+        |s| ops::Sampler::new(s.x, s.columns).presence_penalty(1.0).draw(Random::new(0, 0)), // here
+        "the sampler has a penalty, but no past tokens to apply it to",
+        "give them with `history`",
+    );
+    check(
+        |s| {
+            let offsets = s.k.input("offsets", I32, [s.k.axis("bounds")]);
+            let members = s.columns.split_at(s.k.axis("segments"), offsets);
+            ops::Sampler::new(s.x, members).draw(Random::new(0, 0)) // here
+        },
+        "tokens cannot be drawn from the segments `columns`",
+        "give each row the whole vocabulary, and mask logits with minus infinity",
+    );
 }
