@@ -26,7 +26,7 @@ const BLENDING: f64 = 2.0;
 const CROWDING_CHANCE: f64 = 0.35;
 
 /// However far rows are padded, the longest is taken to be no more than this many times the mean.
-const MOST_SKEW: f64 = 8.0;
+const MOST_SKEW: f64 = 16.0;
 
 /// What one launch asks of a GPU, at one call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,8 +78,9 @@ pub struct Demand {
     pub(super) all_trips: f64,
     pub(super) far_waits: f64,
     pub(super) near_waits: f64,
-    /// The trips to L2 that all the resident blocks wait for at the same time.
+    /// The levels of a chain that all the resident blocks wait at together, and those with later tiles' prefetches under way.
     pub(super) stalls: f64,
+    pub(super) prefetched_stalls: f64,
     pub(super) barriers: f64,
     pub(super) shuffles: f64,
     pub(super) cluster_waits: f64,
@@ -163,7 +164,9 @@ impl Demand {
             let bound = greatest([(moving, memory.1), (own, "latency"), (floor, busiest.1)]).1;
             (
                 soft_max(soft_max(moving, own, rates[Sharpness]), floor, rates[PipeSharpness])
-                    + self.stalls * rates[L2Cycles] / clock,
+                    + (self.stalls * rates[StallCycles]
+                        + self.prefetched_stalls * rates[PrefetchedStallCycles])
+                        / clock,
                 bound,
             )
         };

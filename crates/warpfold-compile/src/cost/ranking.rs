@@ -1,14 +1,16 @@
 //! What tallies and sorts cost a thread.
 
-use warpfold_ir::graph::Graph;
+use warpfold_ir::graph::{Graph, Node};
+use warpfold_ir::kernel::WARP;
 
 use super::pipes::Pipes;
 use super::thread::{Counter, Trip};
 use crate::space::{Fold, Network, Table};
 
-/// The lanes of a warp that wait for each other at one copy of the bins, and the passes of an update that none waits at.
+/// The lanes of a warp that are taken to name one bin. They wait for each other, unless they all add one.
 const CROWDED_LANES: f32 = 8.0;
-const UPDATE_PASSES: f32 = 1.0;
+/// The most lanes that meet in one bank, when keys are random and the copies few.
+const BANK_PASSES: f32 = 3.3;
 /// The share of a warp's updates in which any lane takes part, where few keys count.
 const SPARSE_SHARE: f32 = 0.5;
 
@@ -16,9 +18,15 @@ impl Counter<'_> {
     pub fn tally(&self, table: Table, fold: Fold, trip: &mut Trip) {
         let (problem, bins) = (&self.model.problem, self.model.problem.dims[table.dim].samples[0]);
         let own_share = (table.bins as f32 / bins as f32).min(1.0);
+        let element = problem.graph().reduction(table.reduction).elements[0];
+        let crowd =
+            if matches!(problem.graph().node(element), Node::Constant(_)) { 1.0 } else { CROWDED_LANES };
         let passes = match problem.is_crowded(table.reduction) {
-            true => UPDATE_PASSES * (CROWDED_LANES * own_share / table.copies as f32).max(1.0),
-            false => UPDATE_PASSES * SPARSE_SHARE,
+            true => ((WARP / table.copies) as f32)
+                .min(BANK_PASSES * own_share.sqrt())
+                .max(crowd * own_share / table.copies as f32)
+                .max(1.0),
+            false => SPARSE_SHARE,
         };
         let each = Pipes::INDEX * 2.0 + Pipes::LOGIC + Pipes { memory: passes, ..Pipes::PLAIN };
         trip.pipes += each * self.mapping.elements(fold.folded | fold.kept) as f32;
@@ -28,8 +36,10 @@ impl Counter<'_> {
     pub fn count(&self, table: Table, fold: Fold, trip: &mut Trip) {
         let vectors = (table.bytes as u32).div_ceil(Graph::PHASE_BYTES * self.mapping.threads) as f32;
         let reads = (self.mapping.elements(fold.results()) * table.copies) as f32;
+        // Lanes whose bins lie more than a vector apart meet in the banks.
+        let apart = (self.mapping.pitch(table.dim) as f32 * table.copies.min(4) as f32 / 4.0).clamp(1.0, 8.0);
         trip.pipes +=
-            Pipes { memory: 4.0, ..Pipes::PLAIN } * vectors + (Pipes::MEMORY + Pipes::INDEX * 2.0) * reads;
+            Pipes { memory: 4.0, ..Pipes::PLAIN } * vectors + Pipes { memory: apart, ..Pipes::INDEX } * reads;
         trip.barriers += 2.0;
     }
 

@@ -57,8 +57,9 @@ rates! {
     DependentCycles true,
     FetchCycles true,
     /// How much of the time a scheduler with one warp finds none ready, and how much it counts that some have fewer than others.
-IdleShare true, UnevenShare true,
-/// The latencies of DRAM, L2, a barrier and a shuffle, and of an exchange for each doubling of a cluster.
+    IdleShare true,
+    UnevenShare true,
+    /// The latencies of DRAM, L2, a barrier and a shuffle, and of an exchange for each doubling of a cluster.
     DramCycles true,
     L2Cycles true,
     BarrierCycles true,
@@ -66,6 +67,9 @@ IdleShare true, UnevenShare true,
     ClusterCycles true,
     /// The least that a loop's trip waits, for its branch and for shared memory.
     TripCycles true,
+    /// How long memory idles while a wave waits at a level of a chain, without prefetches to fill that and with them.
+    StallCycles true,
+    PrefetchedStallCycles true,
     /// What a block loses by waiting for the slowest of its cluster, for each doubling of that.
     ClusterSkew true,
     /// The cycles between the starts of an SM's blocks.
@@ -78,8 +82,8 @@ IdleShare true, UnevenShare true,
     TransferQueue true,
     /// The power of the soft maximum of memory's time and a block's own.
     Sharpness true,
-/// Likewise of that and the time of the busiest pipe.
-PipeSharpness true,
+    /// Likewise of that and the time of the busiest pipe.
+    PipeSharpness true,
     /// How much of a wave the GPU spends filling and draining.
     TailShare true,
     /// The power of a block's trips by which that falls, since looping blocks that start together end together.

@@ -33,8 +33,17 @@ impl Counter<'_> {
                 * (width.elements * it.element_bytes).div_ceil(4)) as f32;
             if width.is_shifted { 2.0 * words } else { words }
         };
+        // Bins that are only stored are read from their table a vector at a time.
+        let is_streamed = |&dim: &usize| {
+            problem.dims[dim].is_binned && !problem.dims[dim].is_folded && !problem.dims[dim].is_scanned()
+        };
+        let held = |dims: Dims| {
+            dims.iter()
+                .filter(is_streamed)
+                .fold(mapping.elements(dims), |all, dim| all / mapping.repeats[dim]) as f32
+        };
         let of_peak = |(words, loads): &(Vec<(Dims, f32)>, Vec<usize>)| {
-            SLACK * words.iter().map(|&(dims, words)| words * mapping.elements(dims) as f32).sum::<f32>()
+            SLACK * words.iter().map(|&(dims, words)| words * held(dims)).sum::<f32>()
                 + loads.iter().map(of_load).sum::<f32>()
         };
         // Each further run of a scan keeps its own totals.

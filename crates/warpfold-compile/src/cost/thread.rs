@@ -17,11 +17,8 @@ use crate::space::{
 /// The trips to DRAM that a level of a chain waits for others to make.
 const LAGGING: f64 = 1.5;
 
-/// The trips to L2 for which memory idles at each level, once many more tiles than a crowd wait together.
-const STALLS: f64 = 8.0;
+/// Memory idles at each level of a chain once many more tiles than this wait together.
 const CROWD: f64 = 32.0;
-/// The share of those that later tiles' prefetches fill.
-const PREFETCHED_STALLS: f64 = 0.6;
 
 /// One trip through a scope.
 #[derive(Default)]
@@ -181,11 +178,9 @@ impl Thread {
                     / before.map(|dim| geometry.blocks[dim] as f64).product::<f64>())
                 .min(tiles);
                 demand.far_waits += LAGGING * levels.min(2.0);
-                demand.stalls += STALLS
-                    * (1.0 - PREFETCHED_STALLS * hidden)
-                    * (together.max(1.0).log(radix.into())).min(levels)
-                    * together
-                    / (together + CROWD);
+                let stalls = together.max(1.0).log(radix.into()).min(levels) * together / (together + CROWD);
+                demand.stalls += stalls * (1.0 - hidden);
+                demand.prefetched_stalls += stalls * hidden;
                 demand.add(pipes, levels);
                 demand.l2_bytes +=
                     demand.blocks * demand.warps * f64::from(pipes.memory * LINE_BYTES) * levels;

@@ -55,11 +55,11 @@ impl Operands {
             graph.tensors[id].numel().evaluate(values).map_or(f64::MAX, |it| it as f64)
                 * f64::from(graph.tensors[id].dtype.bytes())
         };
-        // Rows that are gathered up to their lengths are taken not to share what they gather.
+        // Rows that are gathered up to their lengths are taken not to share what they gather, and to use half of it.
         let guarded = (0..lies.len())
             .filter(|&number| problem.accesses[number].is_guarded && problem.accesses[number].is_large);
         let live = guarded
-            .map(|number| held(problem.operand(number).tensor) / whole(&lies[number]))
+            .map(|number| 0.5 * held(problem.operand(number).tensor) / whole(&lies[number]))
             .fold(LIVE_SHARE, f64::min)
             .max(LEAST_LIVE_SHARE);
         let share = |(number, lie): (usize, &Lie)| {

@@ -12,9 +12,7 @@ use super::spans::masked;
 use crate::term::{self, Term};
 
 /// With shorter pieces the scan has more to do. With longer ones a warp's tails differ more, unless its lanes share a wide one.
-fn piece() -> u32 {
-    std::env::var("PIECE").map_or(32, |it| it.parse().unwrap())
-}
+const PIECE: u32 = 32;
 const WIDE_PIECE: u32 = 128;
 
 /// Rows that lie one after another along some positions.
@@ -38,10 +36,8 @@ pub(super) struct Pieces {
 
 impl Pieces {
     pub fn new(kit: &Kit, any: Term<'_>, along: &[AxisId], is_wide: bool) -> Pieces {
-        let (positions, length) = (
-            any.look(|graph| graph.numel(along.iter().copied())),
-            if is_wide { WIDE_PIECE } else { piece() },
-        );
+        let (positions, length) =
+            (any.look(|graph| graph.numel(along.iter().copied())), if is_wide { WIDE_PIECE } else { PIECE });
         let pieces = kit.axis(any, "pieces", positions.floor_div(i64::from(length)));
         Pieces { pieces: Some(pieces), within: kit.axis(any, "piece", i64::from(length)), length }
     }

@@ -84,13 +84,15 @@ impl Lowering<'_> {
         for point in self.place.points(self.problem.fold(table.reduction).results()) {
             let bin =
                 &self.place.positions[table.dim][point[table.dim]].at - &self.place.spans[table.dim].start;
-            // Each lane starts with another copy, and so in another bank.
-            let read = |turn: i64| {
-                let from = self.entry(table, &point, &bin, &(&self.place.thread + turn));
-                let words = self.code.load(from, dtype.bytes(), None);
-                self.code.decode(dtype, &words, 0)
-            };
-            let copies: Vec<Value> = (0..table.copies.into()).map(read).collect();
+            let bytes = Graph::PHASE_BYTES.min(table.copies * dtype.bytes());
+            let each = bytes / dtype.bytes();
+            // Each lane starts with other copies, and so in other banks.
+            let mut copies: Vec<Value> = Vec::new();
+            for turn in 0..i64::from(table.copies / each) {
+                let from = self.entry(table, &point, &bin, &((&self.place.thread + turn) * i64::from(each)));
+                let words = self.code.load(from, bytes, None);
+                copies.extend((0..each).map(|copy| self.code.decode(dtype, &words, copy)));
+            }
             totals.push(vec![tree(copies, |a, b| self.code.apply(op, &[a, b]))]);
         }
         self.define_states(std::slice::from_ref(job), totals);

@@ -189,10 +189,9 @@ impl<'a> Division<'a> {
             tables.axes[parts].length = parts_symbol(from).into();
             for &(id, deferred) in &self.selection.partial {
                 let mut axes = arranged(from.kept_axes(id) | deferred);
-                axes.insert(
-                    if order.first().is_none_or(|&axis| folded.contains(axis)) { axes.len() } else { 0 },
-                    parts,
-                );
+                let is_along_rows = from.reduction(id).key.is_none()
+                    && order.first().is_none_or(|&axis| folded.contains(axis));
+                axes.insert(if is_along_rows { axes.len() } else { 0 }, parts);
                 let components = from.reduction(id).elements.iter();
                 let tensors =
                     components.map(|&it| tables.add_scratch(from.type_of(it).dtype(), &axes)).collect();

@@ -1,6 +1,7 @@
 //! Schedules to start from: one of each kind, in a few sizes. They need not be good, nor even legal.
 
 use warpfold_ir::kernel::WARP;
+use warpfold_ir::target::Target;
 
 use super::access::power_in;
 use super::legality::MAX_VECTOR;
@@ -191,11 +192,34 @@ impl Problem {
                 all.extend(Some(schedule).filter(|it| is_worth_sharing && !all.contains(it)));
             }
         }
+        all.extend(self.with_fullest_table(all[0], inner));
         // A fixed order's exchange, or a scan's, may leave room for few results.
         if !self.fixed.is_empty() || self.scans().next().is_some() {
             all.push(self.narrowed(all[0], &is_free));
         }
         all
+    }
+
+    /// Where blocks must share out the bins, with as few tiles of them as fit shared memory.
+    fn with_fullest_table(&self, mut schedule: Schedule, inner: usize) -> Option<Schedule> {
+        let dim = self
+            .all_dims()
+            .iter()
+            .find(|&dim| self.dims[dim].is_binned && schedule.tiles[dim].cover == Cover::Grid)?;
+        let (bins, room) = (
+            self.dims[dim].samples[0],
+            i64::from(self.setting().target.max_shared_bytes / 4 - 4 * Target::MAX_THREADS),
+        );
+        let each = bins.ceil_over(&bins.ceil_over(&room).max(1)) as u32;
+        schedule.tiles.iter_mut().for_each(|tile| tile.lanes = 1);
+        (schedule.tiles[inner].lanes, schedule.tiles[dim].lanes) = (Target::MAX_THREADS, Target::MAX_THREADS);
+        (schedule.tiles[dim].vector, schedule.tiles[dim].repeat) =
+            (4, each.div_ceil(4 * Target::MAX_THREADS));
+        schedule.first = Some(dim as u8);
+        if let Cover::Resident(blocks) = &mut schedule.tiles[inner].cover {
+            *blocks = 1;
+        }
+        (dim != inner && each > THREAD_ELEMENTS * THREADS).then(|| self.settled(schedule))
     }
 
     /// With the least tiles that fill a warp.
