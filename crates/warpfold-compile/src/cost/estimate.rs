@@ -147,7 +147,14 @@ impl Demand {
         let working = (self.fetched_issue() * rates[DependentCycles] / clock).max(work.0);
         let fetching = (rates[TransferShare] + cold * rates[ColdShare]) * transfer;
         let in_flight = fetching + self.far_waits * rates[DramCycles] / clock;
-        let hidden = if self.is_pipelined { working.min(in_flight) * (1.0 - 1.0 / self.trips) } else { 0.0 };
+        let overlap = match () {
+            _ if self.is_pipelined => 1.0,
+            _ if self.barriers + self.cluster_waits < self.trips => {
+                rates[LooseShare].min(1.0) * (1.0 - SCHEDULERS / self.warps).max(0.0)
+            }
+            _ => 0.0,
+        };
+        let hidden = overlap * working.min(in_flight) * (1.0 - 1.0 / self.trips);
         let alone = waits / clock + working + fetching - hidden;
         let (alone, queueing) = (
             alone * (1.0 + doublings * rates[ClusterSkew]),

@@ -23,7 +23,7 @@ impl Counter<'_> {
             if matches!(problem.graph().node(element), Node::Constant(_)) { 1.0 } else { CROWDED_LANES };
         let passes = match problem.is_crowded(table.reduction) {
             true => ((WARP / table.copies) as f32)
-                .min(BANK_PASSES * own_share.sqrt())
+                .min(1.0 + (BANK_PASSES - 1.0) * own_share)
                 .max(crowd * own_share / table.copies as f32)
                 .max(1.0),
             false => SPARSE_SHARE,

@@ -77,6 +77,8 @@ rates! {
     /// How much of the time that a block's bytes take to move it cannot work in, and how much more if they come from DRAM.
     TransferShare true,
     ColdShare true,
+    /// How far a scheduler's warps fall out of step in a loop with no barrier, so that one works while another waits.
+    LooseShare true,
     /// How much of its neighbours' work a block waits behind, and how much of their transfers.
     WorkQueue true,
     TransferQueue true,

@@ -90,11 +90,18 @@ fn infinity(ty: Type) -> i128 {
 /// Every NaN has the key `unit` above infinity's. Low bits that are clear in `x` and in `unit` stay clear.
 pub(super) fn float_key(x: Term<'_>, unit: i128) -> Term<'_> {
     let (bits, infinity) = (x.bitcast(unsigned(x.ty())), infinity(x.ty()));
-    let magnitude =
-        x.bitcast(if x.ty() == Type::F64 { Type::I64 } else { Type::I32 }).abs().bitcast(bits.ty());
-    let signed = magnitude ^ (bits & sign(bits));
+    let signed = if x.look(|graph| is_negated_magnitude(graph, x.id)) {
+        bits.like(0) - (bits & !sign(bits))
+    } else {
+        let magnitude = x.bitcast(if x.ty() == Type::F64 { Type::I64 } else { Type::I32 }).abs();
+        magnitude.bitcast(bits.ty()) ^ (bits & sign(bits))
+    };
     // Negative infinity lands on zero, so the negative NaNs below it wrap round to join the positive ones.
     (signed + bits.int(infinity)).minimum(bits.int(2 * infinity + unit))
+}
+
+fn is_negated_magnitude(graph: &Graph, id: NodeId) -> bool {
+    matches!(graph.node(id), Node::Apply(Op::Neg, of) if matches!(graph.node(of[0]), Node::Apply(Op::Abs, _)))
 }
 
 pub(super) fn float_of_key(key: Term<'_>) -> Term<'_> {

@@ -9,6 +9,8 @@ use crate::variant::Variant;
 
 /// No alignment past this many elements makes a difference.
 const MOST_ALIGNMENT: u32 = 128;
+/// The elements of a row that fills lines of its own.
+const LONG_ROW: i64 = 32;
 
 /// An index that is data, or may be out of range, and so is tested when the kernel runs.
 #[derive(Clone, Debug)]
@@ -50,18 +52,22 @@ pub(crate) fn alignment(facts: &Facts, size: &Size) -> u32 {
     1 << (congruence.modulus | congruence.remainder | i128::from(MOST_ALIGNMENT)).trailing_zeros()
 }
 
-fn gathered(graph: &Graph, indexing: &Indexing, index: NodeId) -> AxisSet {
+fn gathered(graph: &Graph, indexing: &Indexing, index: NodeId, picks_rows: bool) -> AxisSet {
     let terms = graph.reachable_through([index], |id| matches!(graph.node(id), Node::Apply(Op::Add, _)));
     let is_data =
         |id: &NodeId| !matches!(graph.node(*id), Node::Apply(Op::Add, _)) && indexing.size_of(*id).is_none();
     let of_data = terms.into_iter().filter(is_data).map(|id| graph.axes_of(id)).reduce(|a, b| a | b);
-    // What the compiler works out for itself, such as each position's segment, rises steadily.
+    // What the compiler works out for itself, such as each position's segment, rises steadily. Long rows share no line even so.
     let is_users = |id: &NodeId| {
         graph.tensor_of(*id).is_some_and(|it| graph.tensors[it].role != Role::Scratch)
             || graph.total_of(*id).is_some()
     };
     match of_data {
-        Some(axes) if axes == graph.axes_of(index) && !graph.expression([index]).iter().any(is_users) => {
+        Some(axes)
+            if !picks_rows
+                && axes == graph.axes_of(index)
+                && !graph.expression([index]).iter().any(is_users) =>
+        {
             AxisSet::EMPTY
         }
         _ => of_data.unwrap_or(graph.axes_of(index)),
@@ -107,7 +113,7 @@ impl Operand {
                     dim: number,
                     is_sparse: is_sparse(graph, node),
                     axes: graph.axes_of(node),
-                    gathered: gathered(graph, indexing, node),
+                    gathered: gathered(graph, indexing, node, variant.hint(&stride) >= LONG_ROW),
                     length: dim.length.clone(),
                     stride,
                 }),

@@ -8,7 +8,7 @@ const SCALE: f64 = (1u64 << 31) as f64;
 
 /// Draws a token from each row of logits. Each setting is a number, or a value that differs from row to row.
 ///
-/// The penalties come first, then the temperature, top-k, top-p and min-p. Tokens with equal logits rank by their indices, so
+/// The penalties come first, then the temperature, top-k, top-p and min-p. Tokens that are equally likely rank by their indices, so
 /// each cut is exact. A logit that is not finite masks its token.
 ///
 /// ```
@@ -87,7 +87,7 @@ impl Sampler {
             let Some(places) = self.top_k.and_then(|k| k.places_along(self.vocab)) else {
                 return self.draw_among(logits, self.vocab, random);
             };
-            let (logits, tokens) = logits.best_of_any(self.vocab, places);
+            let (logits, tokens) = masked(logits).best_of_any(self.vocab, places);
             let place = Sampler { top_k: None, ..self }.draw_among(logits, places, random);
             places.index().eq(place).select(tokens, -1).max(places)
         })
@@ -97,7 +97,7 @@ impl Sampler {
     /// temperature nor the cuts.
     #[track_caller]
     pub fn top_log_probabilities(self, places: Axis) -> (Val, Val) {
-        let logits = as_one_step(|| self.penalised());
+        let logits = as_one_step(|| masked(self.penalised()));
         let (best, tokens) = logits.top_k(self.vocab, places);
         (best.is_finite().select(best - logits.logsumexp(self.vocab), f64::NEG_INFINITY), tokens)
     }
@@ -114,25 +114,26 @@ impl Sampler {
                 self.frequency.map_or(penalised, |each| penalised - counts.cast(logits.dtype()) * each);
             logits = counts.gt(0).select(self.presence.map_or(penalised, |once| penalised - once), logits);
         }
-        logits.is_finite().select(logits, f64::NEG_INFINITY)
+        logits
     }
 
     fn draw_among(self, logits: Val, along: Axis, random: Random) -> Val {
-        let (greatest, likeliest) = logits.max_with_index(along);
-        let greatest = self.temperature.map_or(logits.max(along), |_| greatest);
-        let sharpness = self.temperature.map_or(1.0.into(), |it| 1.0 / it.cast(logits.dtype()));
-        let below = logits - greatest;
-        // With no temperature, only a row that gives -1 has odds that are NaN.
-        let mut odds = self.temperature.map_or(below.exp(), |_| {
-            below.eq(0).select(1.0, below.is_finite().select((below * sharpness).exp(), 0.0))
-        });
+        let finite = masked(logits);
+        let (greatest, likeliest) = finite.max_with_index(along);
+        let greatest = self.temperature.map_or(finite.max(along), |_| greatest);
+        // A masked token's odds are zero or NaN, and either way it weighs nothing.
+        let below = -(logits - greatest).abs();
+        let mut odds = self
+            .temperature
+            .map_or(below, |it| below * (1.0 / it.cast(logits.dtype())).minimum(f32::MAX))
+            .exp();
         if let Some(k) = self.top_k {
-            let (last, index) = logits.reach(None, &[along], k);
-            odds = (index.lt(0) | logits.gt(last) | (logits.eq(last) & along.index().le(index)))
+            let (last, index) = finite.reach(None, &[along], k);
+            odds = (index.lt(0) | finite.gt(last) | (finite.eq(last) & along.index().le(index)))
                 .select(odds, 0.0);
         }
-
-        let weight = (odds * (SCALE / odds.sum(along).maximum(1.0)) + 0.5).cast(U32);
+        let weight =
+            (odds * (SCALE / odds.is_nan().select(0.0, odds).sum(along).maximum(1.0)) + 0.5).cast(U32);
         let likely = self.min_p.map_or(weight, |share| (odds.ge(share) | below.eq(0)).select(weight, 0));
 
         let word = random.bits(random.shared_axes(likely, along)).cast(U64).cast(I64);
@@ -141,9 +142,9 @@ impl Sampler {
             None => (likely, share_of(likely.sum(along).cast(I64))),
             Some(p) => {
                 let wanted = p.lt(1).select((p * SCALE).ceil().cast(I64).maximum(1), i64::MAX);
-                let last = logits.reach(Some(weight), &[along], wanted).0;
+                let last = below.reach(Some(weight), &[along], wanted).0;
                 // The tokens that tie at the cut weigh alike, so the first few that it keeps are drawn from apart.
-                let [better, tied] = [logits.gt(last), logits.eq(last)].map(|it| it.select(likely, 0));
+                let [better, tied] = [below.gt(last), below.eq(last)].map(|it| it.select(likely, 0));
                 let (before, each) = (better.sum(along).cast(I64), tied.max(along).cast(I64));
                 let kept = (wanted - before - 1) / each.maximum(1) + 1;
                 let target = share_of(before + kept * each);
@@ -155,4 +156,8 @@ impl Sampler {
         let drawn = self.temperature.map_or(drawn, |it| it.gt(0).select(drawn, likeliest));
         greatest.is_finite().select(drawn, -1)
     }
+}
+
+fn masked(logits: Val) -> Val {
+    logits.is_finite().select(logits, f64::NEG_INFINITY)
 }
