@@ -111,7 +111,17 @@ impl Problem {
                 {
                     &[Cover::Whole, Cover::Grid]
                 }
-                _ if dim.can_spread && dim.most <= SMALL_DIM && self.pairs().is_some() => &[Cover::Whole],
+                // One that every load has is no more than a batch.
+                _ if dim.can_spread
+                    && dim.most <= SMALL_DIM
+                    && self.pairs().is_some()
+                    && self
+                        .accesses
+                        .iter()
+                        .any(|it| it.is_large && !it.is_store() && !it.dims.contains(number)) =>
+                {
+                    &[Cover::Whole]
+                }
                 _ if dim.can_spread => &[Cover::Grid],
                 _ if dim.most <= SMALL_DIM && self.setting().options.force.is_none() || !dim.can_loop => {
                     &[Cover::Whole]
