@@ -19,6 +19,8 @@ const CACHED_INSTRUCTIONS: f64 = 4096.0;
 
 /// Each instruction counts as this share of the time, for what it adds to compiling and to the doubt in the count.
 const CODE_SHARE: f64 = 5e-6;
+/// Such a copy is now and then far slower than its estimate, so it loses a near tie.
+const STAGING_DOUBT: f64 = 0.02;
 
 /// Short blocks fall out of step, so that a last, partial wave blends with the full ones this many times as often as not.
 const BLENDING: f64 = 2.0;
@@ -63,6 +65,11 @@ pub struct Demand {
     pub(super) takes_turns: bool,
     /// Whether its next trip is copied in while it works on this one, with no cluster to wait for.
     pub(super) is_pipelined: bool,
+    pub(super) is_staged: bool,
+    /// Whether it copies in a window of unknown size, only to read it once.
+    pub(super) is_doubtful: bool,
+    /// Whether its warps wait for each other inside a loop.
+    pub(super) is_in_step: bool,
     /// If its blocks stop early, the share of the trips that they make on average. Some may make them all.
     pub(super) live: Option<f64>,
 
@@ -149,7 +156,7 @@ impl Demand {
         let in_flight = fetching + self.far_waits * rates[DramCycles] / clock;
         let overlap = match () {
             _ if self.is_pipelined => 1.0,
-            _ if self.barriers + self.cluster_waits < self.trips => {
+            _ if !self.is_staged && !self.is_in_step => {
                 rates[LooseShare].min(1.0) * (1.0 - SCHEDULERS / self.warps).max(0.0)
             }
             _ => 0.0,
@@ -189,7 +196,8 @@ impl Demand {
             // The longest block starts half way through, on average.
             microseconds += (alone * live.recip().min(MOST_SKEW) - microseconds / 2.0).max(alone);
         }
-        microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled;
+        let doubt = if self.is_doubtful { STAGING_DOUBT } else { 0.0 };
+        microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled + doubt;
         let hidden =
             if self.is_prefetched { rates[OverlapMicroseconds].min(rates[LaunchMicroseconds]) } else { 0.0 };
         microseconds += self.launches * rates[LaunchMicroseconds] - hidden

@@ -93,6 +93,14 @@ impl Model {
                 shared_share: shared_bytes as f64 / f64::from(target.max_shared_bytes),
                 takes_turns: mapping.schedule.resident_dim().is_some(),
                 is_pipelined: mapping.cluster == 1 && mapping.windows.iter().any(|window| window.buffers > 1),
+                is_staged: !mapping.windows.is_empty(),
+                is_doubtful: self.operands.len() > 1
+                    && mapping.windows.iter().all(|it| {
+                        it.trip.is_none()
+                            && !problem.accesses[it.access].is_store()
+                            && thread.sites.iter().filter(|site| site.0 == it.access).count() == 1
+                    })
+                    && !mapping.windows.is_empty(),
                 live: (!thread.stopping.is_empty()).then_some(operands.live),
                 ..Demand::default()
             };

@@ -8,7 +8,7 @@ use super::thread::{Counter, Trip};
 use crate::space::{Fold, Network, Table};
 
 /// The lanes of a warp that are taken to name one bin. They wait for each other, unless they all add one.
-const CROWDED_LANES: f32 = 8.0;
+const CROWDED_LANES: f32 = 16.0;
 /// The most lanes that meet in one bank, when keys are random and the copies few.
 const BANK_PASSES: f32 = 3.3;
 /// The share of a warp's updates in which any lane takes part, where few keys count.

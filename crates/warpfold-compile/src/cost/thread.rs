@@ -160,6 +160,7 @@ impl Thread {
             demand.far_waits += far * cold;
             demand.near_waits += far * (1.0 - cold) + f64::from(trip.near_waits) * times;
             demand.barriers += f64::from(trip.barriers) * times;
+            demand.is_in_step |= trip.own.is_some() && trip.barriers + trip.cluster_waits > 0.0;
             demand.shuffles += f64::from(trip.shuffles) * times;
             demand.cluster_waits += f64::from(trip.cluster_waits) * times;
             for &(states, pipes) in &trip.collections {

@@ -59,9 +59,13 @@ pub(super) fn insert(program: &mut Program) {
         };
         admit(&mut program.body);
         each_op(&mut program.body, Dims::NONE, &mut |op, _| {
-            if let Op::Loop(it) = op
-                && matches!(it.body.first(), Some(Op::Load { window: None, .. }))
-            {
+            let Op::Loop(it) = op else { return };
+            let leading =
+                it.body.iter().take_while(|op| matches!(op, Op::Load { .. } | Op::Map { .. })).count();
+            let is_gather = |op: &Op| matches!(op, Op::Load { access, .. } if problem.accesses[*access].is_large && !problem.operand(*access).checked.is_empty());
+            if let Some(last) = it.body[..leading].iter().rposition(is_gather) {
+                it.body.insert(last + 1, Op::AdmitNext);
+            } else if matches!(it.body.first(), Some(Op::Load { window: None, .. })) {
                 admit(&mut it.body);
             }
         });
