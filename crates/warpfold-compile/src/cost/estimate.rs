@@ -14,6 +14,7 @@ use super::rates::Rate::*;
 const SCHEDULERS: f64 = 4.0;
 /// A cluster's blocks must all lie in one group of SMs. The groups have these sizes in turn, and the last has what is left.
 const GROUP_SMS: [f64; 2] = [18.0, 16.0];
+const PACKED_SHARE: f64 = 0.95;
 /// The instructions that an SM's cache holds. Those past it are fetched again for each block, and are slow to compile.
 const CACHED_INSTRUCTIONS: f64 = 4096.0;
 
@@ -214,7 +215,10 @@ impl Demand {
         let groups =
             GROUP_SMS.into_iter().cycle().take(((self.sms / GROUP_SMS[1]) as usize).saturating_sub(1));
         let sizes = groups.clone().chain([self.sms - groups.sum::<f64>()]);
-        sizes.map(|sms| (sms * resident / self.cluster).floor()).sum::<f64>().max(1.0) * self.cluster
+        let clusters = sizes.map(|sms| (sms * resident / self.cluster).floor()).sum::<f64>();
+        // Clusters that share SMs seldom fill the last places of a single wave.
+        let is_tight = self.cluster > 2.0 && resident > 1.0 && self.blocks <= clusters * self.cluster;
+        (clusters * if is_tight { PACKED_SHARE } else { 1.0 }).floor().max(1.0) * self.cluster
     }
 
     /// That of the whole launch.
