@@ -117,6 +117,15 @@ fn a_total_applies_back_to_each_element() {
     }));
 }
 
+#[test]
+fn a_total_of_a_scan_applies_back_too() {
+    let case = Case::dynamic([9, 3], |k, [n, bins]| {
+        let (x, keys) = (k.input("x", F32, [n]), k.input("keys", I32, [n]));
+        k.output("y", F32, [n], x.cumsum(n).sum_by(n, keys, bins).at(bins, keys));
+    });
+    check(case.data("x", [1.0]).data("keys", [0.0, 1.0, 2.0]).gives("y", [12.0, 15.0, 18.0]).sample(1));
+}
+
 fn written(lengths @ [_, slots, _]: [usize; 3], adds: bool) -> Case {
     let case = Case::dynamic(lengths, |k, [tokens, slots, width]| {
         let (cache, slot) = (k.inout("cache", F32, [slots, width]), k.input("slot", I32, [tokens]));

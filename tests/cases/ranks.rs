@@ -42,6 +42,11 @@ fn a_top_k_of_awkward_rows() {
 }
 
 #[test]
+fn a_few_places_in_each_of_many_rows() {
+    check(top(F32, [1 << 14, 64], 2, true, true).data("x", Data::Special(2000)).sample(0));
+}
+
+#[test]
 fn a_top_k_of_every_length() {
     let sizes = [(F64, 70, 70), (I32, 2500, 2048), (F32, 17001, 5), (BF16, 20000, 50), (I64, 700, 1)];
     check_all(sizes.into_iter().flat_map(|(dtype, n, count)| {

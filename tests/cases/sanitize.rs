@@ -1,9 +1,10 @@
 //! One small case of every kind of schedule, to run under compute-sanitizer.
 
-use warpfold::{BF16, F32, I64, ops};
+use warpfold::{BF16, F32, I32, I64, ops};
 
-use crate::harness::{Case, Layout, check_all};
+use crate::harness::{Case, Data, Layout, check_all};
 use crate::ragged::{paged_attention, segmented};
+use crate::sampling::whole_sampler;
 
 #[test]
 fn every_kind_of_schedule() {
@@ -53,4 +54,21 @@ fn scans_and_ragged_axes() {
     check_all(
         [scan, pooling, paged_attention(&[5, 0, 70], 20)].map(|case| Case { bare: true, ..case.sample(2) }),
     );
+}
+
+#[test]
+fn tallies_sorts_and_indexed_writes() {
+    let by_key = Case::dynamic([4200, 50], |k, [n, bins]| {
+        let (x, keys) = (k.input("x", F32, [n]), k.input("keys", I32, [n]));
+        k.output("counts", I32, [bins], keys.bincount(n, bins));
+        k.inout("table", F32, [bins]).add_at(bins, keys, x);
+    });
+    let ranked = Case::dynamic([2, 700], |k, [rows, n]| {
+        let (x, places) = (k.input("x", F32, [rows, n]), k.axis("places").exactly(40));
+        k.output("order", I32, [rows, n], x.argsort(n));
+        k.output("best", I32, [rows, places], x.top_k(n, places).1);
+    });
+    let sampler = Case::dynamic([2, 300, 5], |k, axes| whole_sampler(k, axes, F32));
+    let cases = [by_key.data("keys", Data::Between(-2.0, 52.0)), ranked, sampler];
+    check_all(cases.map(|case| Case { bare: true, ..case.sample(1) }));
 }

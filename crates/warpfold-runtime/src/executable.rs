@@ -11,6 +11,7 @@ use warpfold_size::Size;
 
 use crate::Error;
 use crate::backend::{ALLOCATION_ALIGNMENT, Backend, BackendError, Entry, Function, Grid, StreamHandle};
+use crate::work::side_by_side;
 
 /// All of a plan that launching needs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,16 +47,18 @@ impl Binary {
         backend: &dyn Backend,
         earlier: Option<(&Binary, &Executable)>,
     ) -> Result<Executable, BackendError> {
-        let mut launches = Vec::new();
-        for (kernel @ (entry, image), (_, dispatch)) in self.kernels().zip(&self.launches) {
+        let load = |&kernel: &(&Entry, &Vec<u8>)| {
             let mut loaded =
                 earlier.iter().flat_map(|(binary, loaded)| binary.kernels().zip(&loaded.launches));
-            let function = match loaded.find(|&(known, _)| known == kernel) {
-                Some((_, (function, _))) => function.clone(),
-                None => backend.load(image, entry)?.into(),
-            };
-            launches.push((function, dispatch.clone()));
-        }
+            match loaded.find(|&(known, _)| known == kernel) {
+                Some((_, (function, _))) => Ok(function.clone()),
+                None => backend.load(kernel.1, kernel.0).map(Arc::from),
+            }
+        };
+        let functions =
+            side_by_side(&Vec::from_iter(self.kernels()), load).into_iter().collect::<Result<Vec<_>, _>>()?;
+        let launches =
+            functions.into_iter().zip(self.launches.iter().map(|(_, dispatch)| dispatch.clone())).collect();
         Ok(Executable { launches, scratch: self.scratch.clone() })
     }
 

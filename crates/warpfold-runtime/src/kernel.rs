@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxBuildHasher;
 use warpfold_compile::{Compiler, Options, Rates, Schedule, VariantKey};
 use warpfold_ir::graph::Graph;
-use warpfold_ir::plan::Plan;
+use warpfold_ir::plan::{Launch, Plan};
 
 use crate::backend::Backend;
 use crate::cache::{Cache, Digest};
@@ -196,19 +196,17 @@ impl Kernel {
                 format!("{}-{}", self.subject.name(), &self.code_digest(key, choices).to_string()[..8]);
             dump.write(&stem, self, key, choices, &plan);
         }
-        let mut images = Vec::new();
-        for launch in &plan.launches {
+        let assemble = |launch: &Launch| {
             let mut known =
                 earlier.iter().flat_map(|(plan, binary)| plan.launches.iter().zip(binary.images()));
-            images.push(match known.find(|(known, _)| known.kernel == launch.kernel) {
-                Some((_, image)) => image.clone(),
-                None => {
-                    let _span = tracing::debug_span!("assemble", kernel = launch.kernel.name).entered();
-                    self.compiled.fetch_add(1, Ordering::Relaxed);
-                    self.backend.assemble(&launch.kernel)?
-                }
-            });
-        }
+            if let Some((_, image)) = known.find(|(known, _)| known.kernel == launch.kernel) {
+                return Ok(image.clone());
+            }
+            let _span = tracing::debug_span!("assemble", kernel = launch.kernel.name).entered();
+            self.compiled.fetch_add(1, Ordering::Relaxed);
+            self.backend.assemble(&launch.kernel)
+        };
+        let images = side_by_side(&plan.launches, assemble).into_iter().collect::<Result<_, _>>()?;
         let binary = Binary::new(&plan, images);
         Ok((plan, binary))
     }

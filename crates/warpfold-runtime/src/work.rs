@@ -7,8 +7,11 @@ use rayon::prelude::*;
 
 /// What `work` makes of each item, in their order, on all cores and inside the caller's span.
 pub fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    if items.len() <= 1 {
+        return items.iter().map(work).collect();
+    }
     // rayon's global pool is the embedding program's to set up.
-    let pool = ThreadPoolBuilder::new().num_threads(core_count().min(items.len().max(1))).build();
+    let pool = ThreadPoolBuilder::new().num_threads(core_count().min(items.len())).build();
     let span = tracing::Span::current();
     let each = || items.par_iter().with_max_len(1).map(|item| span.in_scope(|| work(item))).collect();
     pool.expect("threads can be started").install(each)

@@ -29,8 +29,9 @@ pub struct Argument {
     pub name: &'static str,
     pub data: Data,
     role: Role,
-    /// How many elements the maths has to read.
+    /// How many elements the maths has to read, and to write.
     reads: usize,
+    writes: usize,
 }
 
 type Check = Box<dyn Fn(&Found) -> Result<()>>;
@@ -89,6 +90,14 @@ impl Case {
         self.tensors.iter_mut().filter(|it| it.name == name).for_each(|it| it.reads = elements);
     }
 
+    /// Says that the maths writes this many of a tensor's elements, and reads none.
+    pub fn only_writes(&mut self, name: &str, elements: usize) {
+        self.tensors
+            .iter_mut()
+            .filter(|it| it.name == name)
+            .for_each(|it| (it.reads, it.writes) = (0, elements));
+    }
+
     /// Finishes the case with the plain loops that its results are held to.
     pub fn checked_by(self, check: impl Fn(&Found) -> Result<()> + 'static) -> Result<Case> {
         Ok(Case { check: Box::new(check), ..self })
@@ -103,8 +112,9 @@ impl Case {
         values: Values,
     ) -> Data {
         let reads = if role == Role::Output { 0 } else { layout.numel() };
+        let writes = if role == Role::Input { 0 } else { layout.numel() };
         let data = Data { dtype, layout, values, seed: self.tensors.len() as u32 };
-        self.tensors.push(Argument { name, data: data.clone(), role, reads });
+        self.tensors.push(Argument { name, data: data.clone(), role, reads, writes });
         data
     }
 
@@ -113,8 +123,7 @@ impl Case {
     }
 
     pub(super) fn written_bytes(&self) -> usize {
-        let written = self.tensors.iter().filter(|it| it.role != Role::Input);
-        written.map(|it| it.data.layout.numel() * it.data.dtype.bytes()).sum()
+        self.tensors.iter().map(|it| it.writes * it.data.dtype.bytes()).sum()
     }
 
     pub(super) fn bytes(&self) -> usize {

@@ -5,14 +5,18 @@
 mod add_rms_norm;
 mod attention_softmax;
 mod batch_norm;
+mod cache_write;
 mod clip_gradients;
 mod cross_entropy;
+mod embedding_gradient;
 mod group_norm;
 mod group_quantize;
 mod log_probability;
+mod moe_dispatch;
 mod norm_backward;
 mod norm_quantize;
 mod norm_rotary;
+mod nucleus_sampling;
 mod paged_attention;
 mod pairwise;
 mod plain;
@@ -43,7 +47,7 @@ pub const WORKLOADS: &[Workload] = workloads! {
     sandwich_norm: 1..=1,
     norm_rotary: 1..=1,
     attention_softmax: 1..=1,
-    log_probability: 1..=1,
+    log_probability: 1..=2,
     cross_entropy: 1..=1,
     sampling: 1..=2,
     router: 1..=1,
@@ -53,9 +57,13 @@ pub const WORKLOADS: &[Workload] = workloads! {
     batch_norm: 1..=2,
     norm_backward: 2..=2,
     clip_gradients: 2..=3,
-    pairwise: 1..=1,
+    pairwise: 1..=2,
     selective_scan: 1..=2,
     returns: 1..=2,
     ragged_pooling: 1..=8,
     paged_attention: 1..=2,
+    cache_write: 1..=1,
+    embedding_gradient: 1..=16,
+    moe_dispatch: 1..=16,
+    nucleus_sampling: 1..=8,
 };

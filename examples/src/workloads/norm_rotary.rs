@@ -50,11 +50,7 @@ fn case(tokens: usize, heads: usize, positions: usize) -> Result<Case> {
         on_sample(tokens * heads, |row| {
             let (t, head) = (row / heads, row % heads);
             let (y, p) = (plain::rms_norm(&q.row([t, head]), &w.row([])), position.at([t]) as usize);
-            let mut turned = vec![0.0; HEAD];
-            for i in 0..PAIRS {
-                turned[i] = y[i] * cos.at([p, i]) - y[i + PAIRS] * sin.at([p, i]);
-                turned[i + PAIRS] = y[i + PAIRS] * cos.at([p, i]) + y[i] * sin.at([p, i]);
-            }
+            let turned = plain::rotated(&y, &cos.row([p]), &sin.row([p]));
             found.at("q", [t, head])?.cancelling(plain::abs_max(&y)).is_near(turned)
         })
     })

@@ -33,3 +33,17 @@ pub fn scattered(count: usize, bound: usize) -> Vec<f64> {
 pub fn skewed(count: usize, longest: usize) -> Vec<usize> {
     (0..count).map(|row| longest.div_ceil(1 + row * 37 % 64)).collect()
 }
+
+/// The indices, greatest value first. The sort is stable, so the lower index wins a tie.
+pub fn ranking(values: &[f64]) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..values.len());
+    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    order
+}
+
+/// Each element of the first half turns with its partner in the second.
+pub fn rotated(x: &[f64], cos: &[f64], sin: &[f64]) -> Vec<f64> {
+    let half = cos.len();
+    let partner = |i: usize| if i < half { -x[i + half] } else { x[i - half] };
+    (0..x.len()).map(|i| x[i] * cos[i % half] + partner(i) * sin[i % half]).collect()
+}

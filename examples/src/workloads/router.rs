@@ -3,7 +3,7 @@
 use anyhow::Result;
 use warpfold::{BF16, DType, F32, I32, Program, ProgramError, ops};
 
-use super::TOKENS;
+use super::{TOKENS, plain};
 use crate::harness::{Case, Cases, on_sample};
 
 const TOP: usize = 8;
@@ -36,9 +36,8 @@ fn case(tokens: usize, experts: usize, dtype: DType) -> Result<Case> {
 
     case.checked_by(move |found| {
         on_sample(tokens, |t| {
-            let (row, mut order) = (logits.row([t]), Vec::from_iter(0..experts));
-            // The sort is stable, so the lower index wins a tie.
-            order.sort_by(|&a, &b| row[b].total_cmp(&row[a]));
+            let row = logits.row([t]);
+            let order = plain::ranking(&row);
             let best = &order[..TOP];
             let total: f64 = best.iter().map(|&expert| row[expert].exp()).sum();
             found.at("chosen", [t])?.is_exactly(best.iter().map(|&expert| expert as f64))?;

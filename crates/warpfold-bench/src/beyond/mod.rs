@@ -47,6 +47,7 @@ pub(crate) const ALL: &[Sized] = &[
     sized("top_k", &["rows", "n", "k"], selections::top_k),
     sized("sample", &["rows", "n"], selections::sample),
     sized("sample", &["rows", "n", "k"], selections::sample),
+    sized("whole_sampler", &["rows", "n", "past"], selections::whole_sampler),
     sized("median", &["rows", "n"], selections::median),
     sized("sort", &["rows", "n"], selections::sort),
     sized("dropout_norm", &["rows", "n"], selections::dropout_norm),

@@ -31,6 +31,23 @@ pub fn sample(k: &Sheet, sizes: &[usize]) {
     k.output("token", I32, [rows], sampler.draw(random(k)));
 }
 
+/// With every setting a value of the row.
+pub fn whole_sampler(k: &Sheet, sizes: &[usize]) {
+    let ((logits, [rows, n]), past) =
+        (rows(k, sizes, Fill::Spread(LOGIT_SPREAD)), k.axis("past", sizes[2], 0));
+    let each = |name: &str, low: f64, high: f64| k.filled(name, F32, [rows], Fill::Between(low, high));
+    let sampler = ops::Sampler::new(logits, n)
+        .history(k.filled("history", I32, [rows, past], k.below(n)), past)
+        .repetition_penalty(each("repetition", 1.0, 1.3))
+        .frequency_penalty(each("frequency", 0.0, 0.5))
+        .presence_penalty(each("presence", 0.0, 0.5))
+        .temperature(each("temperature", 0.5, 1.5))
+        .top_k(k.filled("k", I32, [rows], Fill::Between(0.0, 100.0)))
+        .top_p(each("p", 0.8, 1.0))
+        .min_p(each("min_p", 0.0, 0.05));
+    k.output("token", I32, [rows], sampler.draw(random(k)));
+}
+
 pub fn median(k: &Sheet, sizes: &[usize]) {
     let (x, [rows, n]) = rows(k, sizes, Fill::Normal);
     k.output("y", F32, [rows], x.median(n));

@@ -37,7 +37,13 @@ fn read_from_memory(graph: &mut Graph, repeated: &[NodeId]) {
         rebuilt.extend(repeated.contains(&old).then_some(id));
         let Node::Named(mut at) = graph.node(id).clone() else { return id };
         debug_assert_eq!(at.op, NamedOp::At, "the others are expanded first");
-        let over: AxisSet = at.over.iter().copied().collect();
+        let own: AxisSet = at.over.iter().copied().collect();
+        // A copied reduction gets a twin of each of its axes that the index varies along.
+        let copied = graph.reachable_through([at.body()], |it| graph.axes_of(it).intersects(own));
+        let copied =
+            copied.into_iter().filter(|&it| graph.axes_of(it).intersects(own) && graph.scan_of(it).is_none());
+        let bound: AxisSet = copied.flat_map(|it| graph.bound_axes(it).to_vec()).collect();
+        let over = own | (bound & graph.axes_of(at.free[0]));
         let is_stored =
             |graph: &Graph, value: NodeId| rebuilt.contains(&value) && graph.axes_of(value).intersects(over);
         let needed = graph.reachable_through([at.body()], |value| !is_stored(graph, value));

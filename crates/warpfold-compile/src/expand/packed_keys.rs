@@ -3,7 +3,7 @@
 //! No two such keys are equal, so each place costs one subtraction and one maximum an element. Carrying a
 //! value and an index apart, as [`ranking`](super::ranking) does for any row, costs about ten operations.
 
-use warpfold_ir::graph::Over;
+use warpfold_ir::graph::{AxisId, Over};
 use warpfold_ir::scalar::{Op, Type};
 
 use super::keys::{float_key, float_of_key, spare_bits};
@@ -17,6 +17,8 @@ const MOST_RANKED_PLACES: usize = 20;
 
 /// Where keys have no room for an index, the best of the groups' maxima say which few elements are worth ranking.
 const GROUP: i64 = 4;
+/// That saves instructions but adds steps, so it pays only once the rows fill the GPU.
+const GROUPED_ROWS: i64 = 1 << 14;
 
 /// The value and index at `place` among the best `count`, if `x` and its indices can be packed.
 pub(super) fn top<'g>(
@@ -34,11 +36,13 @@ pub(super) fn top<'g>(
         return None;
     }
     let (position, wanted) = (x.position(&over.axes), GROUP * count as i64);
+    let rows: Vec<AxisId> = x.look(|graph| (graph.axes_of(x.id) - over.axis_set()).iter().collect());
     if has_room
         || over.span.is_some()
         || least != most
         || most % GROUP != 0
-        || most < GROUP * wanted
+        || most < 2 * GROUP * wanted
+        || kit.numel(x, &rows).0 < GROUPED_ROWS
         || count == 1
     {
         return Some(among(x, position, index_bits, over, count, place));

@@ -41,6 +41,7 @@ impl Problem {
                     for staging in self.stagings(&outline, is_peeled) {
                         // Lanes that lie far apart along the contiguous dim need a window.
                         let is_blocked = self.scans().next().is_some()
+                            && self.dims.iter().all(|dim| !dim.is_sorted)
                             && (staging.loads || !self.dims[inner].is_scanned());
                         let kind = self.sizes(Schedule { is_peeled, staging, is_blocked, ..outline }, inner);
                         let overlap =
@@ -287,9 +288,9 @@ impl Problem {
             .filter(|&dim| schedule.tiles[dim].lanes == 1 && schedule.tiles[dim].cover == Cover::Whole)
             .collect::<Vec<_>>()
         {
-            let length = self.dims[dim]
-                .constant()
-                .filter(|length| (1..=MAX_VECTOR.into()).contains(length) && !schedule.is_peeled);
+            let length = self.dims[dim].constant().filter(|length| {
+                (1..=MAX_VECTOR.into()).contains(length) && !schedule.is_peeled && !self.dims[dim].is_sorted
+            });
             schedule.tiles[dim].vector = length.map_or(schedule.tiles[dim].vector, |length| length as u32);
         }
         // Each further tile of bins reads the keys again.

@@ -26,6 +26,16 @@ pub fn cold(device: &Device) -> Result<Figures> {
     Ok(vec![("cold_compile_ms", figure(all)), ("cold_compile_rows_ms", figure(rows))])
 }
 
+/// The largest of the ready ops: at one size, and for a server's range of batches.
+pub fn sampler(device: &Device) -> Result<Figures> {
+    let (case, options) = (Case::parse("whole_sampler", "own", "64x128256x512")?, Options::new().no_cache());
+    let ((_, one), batches) = (load(device, &case, &options)?, ("rows", 1..=256));
+    let (_, all) = timed(|| {
+        Ok(device.compile_with(&case.program(Declared::Dynamic), &options)?.prepare(&[batches])?)
+    })?;
+    Ok(vec![("sampler_compile_ms", format!("{one:.0}")), ("sampler_prepare_ms", format!("{all:.0}"))])
+}
+
 pub fn fill_cache(device: &Device, cache: &Path) -> Result<()> {
     let options = Options::new().cache_folder(cache);
     parallel::map(&suite::standard(), |(case, _)| load(device, case, &options).map(drop))

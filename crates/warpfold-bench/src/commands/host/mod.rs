@@ -77,6 +77,7 @@ impl Host {
         match stage {
             Stage::Cold => {
                 take("cold compiles", &|| compiles::cold(device));
+                take("compiling a sampler", &|| compiles::sampler(device));
                 take("counting kernels", &|| variants::counts(device));
             }
             Stage::Filling => {
