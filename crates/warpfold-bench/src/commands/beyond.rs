@@ -1,4 +1,4 @@
-//! `beyond`: checks and times scans and ragged programs, with their sizes declared.
+//! `beyond`: checks and times scans, ragged programs, scatters and selections, with their sizes declared.
 
 use anyhow::Result;
 use warpfold_bench::Declared;

@@ -1,7 +1,7 @@
 //! Expands `at`, so that it gives the bits of the value that it reads.
 //!
 //! A copy of pointwise maths rounds as its original does. A copy of a reduction may combine in another order, so one that
-//! is wanted at several indices is stored and read back. So is any scan.
+//! is wanted at several indices is stored and read back. So is any scan or tally.
 
 use rustc_hash::FxHashSet;
 use warpfold_ir::graph::{AxisId, AxisSet, Graph, NamedOp, Node, NodeId, Room, Store};
@@ -17,9 +17,10 @@ pub(super) fn copy(graph: &mut Graph) -> Vec<NodeId> {
 }
 
 pub(super) fn expand(mut graph: Graph, facts: &Facts) -> Graph {
-    let scans: Vec<NodeId> =
-        graph.live_nodes().into_iter().filter(|&id| graph.scan_of(id).is_some()).collect();
-    read_from_memory(&mut graph, &scans);
+    let is_tally = |id: NodeId| graph.reduction_of(id).is_some_and(|it| graph.reduction(it).key.is_some());
+    let uncopied: Vec<NodeId> =
+        graph.live_nodes().into_iter().filter(|&id| graph.scan_of(id).is_some() || is_tally(id)).collect();
+    read_from_memory(&mut graph, &uncopied);
     let mut copied = graph.clone();
     let mut repeated = copy(&mut copied);
     repeated.retain(|&id| graph.reduction_of(id).is_some_and(|it| is_storable(&graph, facts, it)));
