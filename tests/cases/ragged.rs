@@ -349,3 +349,18 @@ fn a_captured_call_follows_new_offsets_and_lengths() {
         assert_eq!(first.to_vec::<i64>().unwrap()[0], wanted.into_iter().max().unwrap());
     }
 }
+
+#[test]
+fn every_batch_invariant_loop_stops_at_its_segment() {
+    type Total = fn(Val, Axis, Axis) -> Val;
+    let totals: [Total; 4] = [
+        |x, members, _| x.argmax(members),
+        |x, members, _| polynomial_hash(x, &[members]),
+        |x, members, columns| (x * x.sum(columns)).sum(members),
+        |x, members, _| (ops::softmax(x, members) * x).sum(members),
+    ];
+    check_all(totals.map(|total| {
+        let [segments, _] = both(F32, 3, false, total);
+        segments.options(|options| options.batch_invariant(true))
+    }));
+}

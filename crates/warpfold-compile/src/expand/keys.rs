@@ -53,7 +53,7 @@ impl Code {
             return Code { ty, least, spare: 0, most: most - least, is_descending };
         }
         let spare = x.look(|graph| spare_bits(graph, x.id));
-        Code { ty, least: 0, spare, most: (2 * infinity(ty) >> spare) + 1, is_descending }
+        Code { ty, least: 0, spare, most: ((2 * infinity(ty)) >> spare) + 1, is_descending }
     }
 
     pub fn key(self, x: Term<'_>) -> Field<'_> {

@@ -1,8 +1,9 @@
 //! A loop stops early where all that it folds is masked from some length on.
 
-use warpfold_ir::graph::{NodeId, ReductionId};
+use warpfold_ir::graph::{MAX_LENGTH, NodeId, ReductionId};
 use warpfold_size::Size;
 
+use super::legality::Reason;
 use super::{Dims, Mapping, Prefetch, Problem, Tile};
 
 /// From `length / step`, rounded up, the positions along a dim add nothing.
@@ -15,6 +16,19 @@ pub(crate) struct Cutoff {
 impl Problem {
     pub(super) fn can_stop_along(&self, dim: usize) -> bool {
         self.folds.iter().any(|&(id, _)| self.cutoff(id, dim).is_some())
+    }
+
+    /// A row may have no bound but its own length, which is data.
+    pub(super) fn check_endless_loops(&self, mapping: &Mapping) -> Result<(), Reason> {
+        for dim in self.all_dims().iter().filter(|&dim| self.dims[dim].least >= MAX_LENGTH) {
+            let mut cutoffs = mapping.nest.cutoffs.iter().filter(|it| it.0 == dim);
+            require!(
+                !mapping.schedule.tiles[dim].is_spread()
+                    && cutoffs.all(|it| it.1.is_some_and(|it| mapping.can_stop(self, dim, it))),
+                "a loop with no bound must stop at its row's length"
+            );
+        }
+        Ok(())
     }
 
     pub(super) fn cutoff(&self, id: ReductionId, dim: usize) -> Option<Cutoff> {

@@ -197,6 +197,7 @@ impl Problem {
         self.add_tables(&mut mapping)?;
         mapping.windows = window::windows(self, &mapping);
         self.check_overlapping_windows(&mapping)?;
+        self.check_endless_loops(&mapping)?;
         let has_trips = mapping.windows.iter().any(|window| window.trip.is_some());
         require!(!(schedule.has_tail && has_trips), "a loop with a tail cannot copy each trip");
         mapping.most_shared_bytes = mapping.shared_bytes(self, &most);

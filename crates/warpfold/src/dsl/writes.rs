@@ -87,7 +87,7 @@ impl InOut {
         let mut counts = bins.holds(index);
         if !along.is_empty() {
             let position = position(&along);
-            counts = counts & position.max_by(&along, index, bins).at(bins, index).eq(position);
+            counts &= position.max_by(&along, index, bins).at(bins, index).eq(position);
         }
         Some(Writes { last: counts.select(index, -1), along, bins })
     }

@@ -137,7 +137,7 @@ impl Sampler {
         let likely = self.min_p.map_or(weight, |share| (odds.ge(share) | below.eq(0)).select(weight, 0));
 
         let word = random.bits(random.shared_axes(likely, along)).cast(U64).cast(I64);
-        let share_of = |total: Val| (word / 2 * total >> 31) + 1;
+        let share_of = |total: Val| ((word / 2 * total) >> 31) + 1;
         let (among, target) = match self.top_p.map(|p| p.cast(F32)) {
             None => (likely, share_of(likely.sum(along).cast(I64))),
             Some(p) => {
