@@ -75,9 +75,21 @@ fn totals<'g>(
             [owner, segments.boundary(owner)]
         },
         element: &|id, owner, position| {
-            let element =
-                if owner.id == own.id { any.sibling(id) } else { any.sibling(id).at(&[axis], own, owner) };
-            element.at(along, any.sibling(span.position), position)
+            let (of, token) = (|owner| any.sibling(id).at(&[axis], own, owner), any.sibling(span.position));
+            let is_reduced = |graph: &Graph, it: NodeId| {
+                graph.total_of(it).is_some() && graph.axes_of(it).intersects(graph.axes_of(token.id))
+            };
+            let element = match () {
+                // A loop with a reduction inside may be unable to stop at its row's length.
+                _ if is_invariant
+                    && any.look(|graph| graph.reachable([id]).iter().any(|&it| is_reduced(graph, it))) =>
+                {
+                    kit.stash.kept(of(segments.search(token)), &[])
+                }
+                _ if owner.id == own.id => any.sibling(id),
+                _ => of(owner),
+            };
+            element.at(along, token, position)
         },
     };
     let width: Vec<AxisId> = any
