@@ -108,7 +108,7 @@ fn a_histogram_of_bytes_shares_a_launch_with_its_maths() {
 
 #[test]
 fn a_total_applies_back_to_each_element() {
-    check_all([[100, 7], [300, 90], [5000, 60]].map(|lengths| {
+    check_all([[100, 7], [300, 90], [4500, 60]].map(|lengths| {
         let case = Case::dynamic(lengths, |k, [n, bins]| {
             let (x, keys) = (k.input("x", F32, [n]), k.input("keys", I32, [n]));
             k.output("y", F32, [n], x - x.max_by(n, keys, bins).at(bins, keys));

@@ -313,10 +313,15 @@ fn what_cannot_be_ragged_is_a_mistake() {
     refuses("cannot reduce along `segments`", |_, [_, segments, members], x| {
         _ = (x - x.max(members)).sum(segments)
     });
-    refuses("both read and compacted", |k, [tokens, ..], x| {
-        let kept = k.inout("kept", F32, [tokens]);
-        _ = kept.compact(kept.read(), x.gt(0), tokens, tokens);
+}
+
+#[test]
+fn a_tensor_can_be_compacted_in_place() {
+    let case = Case::dynamic([5], |k, [n]| {
+        let x = k.inout("x", F32, [n]);
+        k.output("count", I64, [], x.compact(x.read(), x.read().gt(0), n, n));
     });
+    check(case.data("x", [-1.0, 2.0, -3.0, 4.0, 5.0]).gives("x", [2.0, 4.0, 5.0, 4.0, 5.0]).sample(3));
 }
 
 #[test]

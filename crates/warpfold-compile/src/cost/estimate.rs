@@ -21,7 +21,7 @@ const CACHED_INSTRUCTIONS: f64 = 4096.0;
 /// Each instruction counts as this share of the time, for what it adds to compiling and to the doubt in the count.
 const CODE_SHARE: f64 = 5e-6;
 /// Such a copy is now and then far slower than its estimate, so it loses a near tie.
-const STAGING_DOUBT: f64 = 0.02;
+const STAGING_DOUBT: f64 = 0.05;
 
 /// Short blocks fall out of step, so that a last, partial wave blends with the full ones this many times as often as not.
 const BLENDING: f64 = 2.0;

@@ -27,6 +27,8 @@ const SCRATCH_PENALTY: f64 = 10.0;
 /// A further launch costs the host a call and the user a compile, so it must gain this share of the time, and this much more.
 const LAUNCH_SHARE: f64 = 0.02;
 const LAUNCH_MICROSECONDS: f64 = 0.5;
+/// With more work than this, a path that is behind another is dropped unless it is ahead in cost by two such launches.
+const MUCH_WORK: usize = 64;
 
 pub(crate) struct Search {
     pub setting: Rc<Setting>,
@@ -112,6 +114,7 @@ impl Search {
     }
 
     fn cheapest(&self, work: Work) -> (Vec<Step>, f64) {
+        let slack = if work.remaining() > MUCH_WORK { 2.0 * self.launch_penalty(1, 0.0) } else { 0.0 };
         let mut paths =
             BTreeMap::from([(work.remaining(), Path { steps: Vec::new(), work, cost: 0.0, outlook: 0.0 })]);
         loop {
@@ -119,7 +122,7 @@ impl Search {
             if remaining == 0 {
                 return (path.steps, path.cost);
             }
-            if paths.values().any(|further| further.outlook <= path.outlook) {
+            if paths.values().any(|further| further.outlook <= path.outlook + slack) {
                 continue;
             }
             let junction = Junction::new(self, &path.work);

@@ -86,6 +86,7 @@ impl Axis {
                 let value = draft.settle(value, Domain::Any)?;
                 used = used | draft.graph.axes_of(value);
             }
+            draft.binned = draft.binned | draft.leaf_set(&[bins]);
             if used.intersects(draft.leaf_set(&[bins])) {
                 Err(Mistake::OwnBins { axis: draft.axis_name(bins) })
             } else {

@@ -35,6 +35,8 @@ pub(super) struct Draft {
     pub checked_nodes: usize,
     /// The line of the latest `at`, which is blamed if their copies outgrow a limit.
     pub last_indexing: Option<Line>,
+    /// The axes of bins, which need their lengths even if only an `at` reads along them.
+    pub binned: AxisSet,
     /// The operations that the named nodes stand for, beyond one each.
     pub named_operations: usize,
     /// The line of the step being taken.
@@ -67,6 +69,7 @@ impl Draft {
             summaries: Vec::new(),
             checked_nodes: 0,
             last_indexing: None,
+            binned: AxisSet::EMPTY,
             named_operations: 0,
             line,
         }

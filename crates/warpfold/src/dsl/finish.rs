@@ -124,16 +124,20 @@ impl Compaction<'_> {
             old.tensors.keys().flat_map(|tensor| draft.declared_axes(tensor)).collect();
         let mut axes: AxisSet = draft.leaf_set(&declared);
         let mut sizes: Vec<Size> = declared.into_iter().map(length_symbol).collect();
-        let mut indexed = AxisSet::EMPTY;
+        let (mut indexed, mut follows_scan) = (AxisSet::EMPTY, vec![false; old.node_count()]);
         for &node in &nodes {
+            let is_stored = old.scan_of(node).is_some() || old.span_of(node).is_some();
+            follows_scan[node.index()] =
+                is_stored || old.operands(node).iter().any(|it| follows_scan[it.index()]);
+            axes = axes | (old.axes_of(node) & draft.binned);
             let mut bound = old.bound_axes(node).iter().copied();
             match old.node(node) {
                 Node::Length(size) => sizes.push(size.clone()),
                 Node::Named(named) if named.op == NamedOp::At => {
                     indexed = indexed | bound.next().into_iter().collect()
                 }
-                // These are stored, and not copied for each `at`.
-                _ if old.scan_of(node).is_some() || old.span_of(node).is_some() => {
+                // Scans and ragged rows are stored, and not copied for each `at`, so the compiler must copy what reduces them.
+                _ if follows_scan[node.index()] && !old.bound_axes(node).is_empty() => {
                     axes = axes | old.axes_of(node)
                 }
                 _ => {}

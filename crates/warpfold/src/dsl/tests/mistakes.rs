@@ -291,7 +291,7 @@ fn keys_ranks_and_draws() {
             let members = s.columns.split_at(s.k.axis("segments"), offsets);
             ops::Sampler::new(s.x, members).draw(Random::new(0, 0)) // here
         },
-        "tokens cannot be drawn from the segments `columns`",
+        "tokens cannot be drawn from the segments `columns / segments`",
         "give each row the whole vocabulary, and mask logits with minus infinity",
     );
 }

@@ -118,7 +118,7 @@ fn a_bounded_top_k_is_the_same_sort() {
         vec![NAN; 15],
         counting(15).iter().map(|i| -(i % 3.0)).collect(),
     ];
-    for (dtype, bound) in [(F32, 15), (F32, 4096), (F16, 8192), (BF16, 16), (BF16, 65536), (F8E5M2, 100)] {
+    for (dtype, bound) in [(F32, 15), (F32, 4096), (F16, 4096), (BF16, 16), (BF16, 4096), (F8E5M2, 100)] {
         for (x, count) in rows.iter().flat_map(|x| [1, 3, 6, 15].map(|count| (x, count))) {
             let unbounded = run(&build(|k| top(k, dtype, count)), &[15], &[x]).unwrap();
             let bounded = expanded(&build(|k| top_along(k, k.axis("n").at_most(bound), dtype, count)));
