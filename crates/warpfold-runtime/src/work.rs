@@ -1,6 +1,6 @@
 //! Running work that is slow, or that may panic.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
@@ -14,7 +14,10 @@ pub fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync
     let pool = ThreadPoolBuilder::new().num_threads(core_count().min(items.len())).build();
     let span = tracing::Span::current();
     let each = || items.par_iter().with_max_len(1).map(|item| span.in_scope(|| work(item))).collect();
-    pool.expect("threads can be started").install(each)
+    let pool = pool.expect("threads can be started");
+    // A caller that is another pool's worker would take up that pool's jobs while it waited, with a variant's lock held.
+    std::thread::scope(|scope| scope.spawn(|| pool.install(each)).join())
+        .unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 /// How many threads [`side_by_side`] uses at most.
