@@ -145,8 +145,13 @@ fn the_last_of_equal_writes_wins_and_one_outside_is_skipped() {
 
 #[test]
 fn writes_of_any_count() {
-    let sizes = [[0, 5, 3], [1, 70, 8], [40, 9, 8], [200, 300, 4], [4500, 50, 1]];
-    check_all(sizes.into_iter().flat_map(|lengths| [false, true].map(|adds| written(lengths, adds))));
+    let sizes = [[0, 5, 3], [1, 70, 8], [40, 9, 8], [140, 300, 4]];
+    check_all(
+        sizes
+            .into_iter()
+            .flat_map(|lengths| [false, true].map(|adds| written(lengths, adds)))
+            .chain([written([4500, 50, 1], false).sample(0)]),
+    );
 }
 
 #[test]

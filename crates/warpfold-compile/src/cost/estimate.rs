@@ -22,6 +22,8 @@ const CACHED_INSTRUCTIONS: f64 = 4096.0;
 const CODE_SHARE: f64 = 5e-6;
 /// Such a copy is now and then far slower than its estimate, so it loses a near tie.
 const STAGING_DOUBT: f64 = 0.05;
+/// A cluster loses a tie, since the driver's compiler is less sure with its registers.
+const CLUSTER_DOUBT: f64 = 7e-4;
 
 /// Short blocks fall out of step, so that a last, partial wave blends with the full ones this many times as often as not.
 const BLENDING: f64 = 2.0;
@@ -197,7 +199,7 @@ impl Demand {
             // The longest block starts half way through, on average.
             microseconds += (alone * live.recip().min(MOST_SKEW) - microseconds / 2.0).max(alone);
         }
-        let doubt = if self.is_doubtful { STAGING_DOUBT } else { 0.0 };
+        let doubt = if self.is_doubtful { STAGING_DOUBT } else { 0.0 } + doublings.min(1.0) * CLUSTER_DOUBT;
         microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled + doubt;
         let hidden =
             if self.is_prefetched { rates[OverlapMicroseconds].min(rates[LaunchMicroseconds]) } else { 0.0 };

@@ -68,13 +68,20 @@ pub fn fit(cases: &[Measured], start: &Rates) -> Rates {
     };
     let (mut rates, mut least, mut factor) = (*start, total(start), FIRST_FACTOR);
     for _ in 0..HALVINGS {
-        for rate in (0..ROUNDS).flat_map(|_| Rate::ALL).filter(|rate| rate.is_fitted()) {
+        let (fitted, mut failures) = (Rate::ALL.into_iter().filter(|rate| rate.is_fitted()), 0);
+        let count = fitted.clone().count();
+        for rate in fitted.cycle().take(ROUNDS * count) {
+            // A whole round with no gain would only repeat.
+            if failures == count {
+                break;
+            }
+            failures += 1;
             for change in [factor, factor.recip()] {
                 let mut other = rates;
                 other[rate] *= change;
                 let found = total(&other);
                 if found < least {
-                    (rates, least) = (other, found);
+                    (rates, least, failures) = (other, found, 0);
                     break;
                 }
             }

@@ -81,8 +81,10 @@ pub(crate) fn launches(program: &Program, step: usize, scratch: &mut Vec<Size>) 
 
 fn resident_blocks(program: &Program) -> Option<u32> {
     let schedule = &program.mapping.schedule;
-    // Staged loads are in flight without threads to wait for them, so a further block is not worth a spill.
-    let keeps_registers = schedule.staging.loads && program.problem.setting().target.spills_for_occupancy();
+    // Staged loads are in flight without threads to wait for them, so a further block is not worth a spill. Nor is it
+    // where blocks come a cluster at a time.
+    let keeps_registers = (schedule.staging.loads || program.mapping.cluster > 1)
+        && program.problem.setting().target.spills_for_occupancy();
     Some(u32::from(schedule.resident).max(keeps_registers.into())).filter(|&blocks| blocks > 0)
 }
 
