@@ -1,6 +1,6 @@
 //! The symbols that kernels link against.
 
-use crate::{double, fast, fp8, precise};
+use crate::{double, fast, fp8, microscaling, precise};
 
 macro_rules! export {
     ($symbol:expr, $function:path, ($($argument:ident: $type:ty),+) -> $result:ty) => {
@@ -34,3 +34,7 @@ export!("warpfold_encode_e4m3", fp8::encode_e4m3, (x: f32) -> u32);
 export!("warpfold_encode_e5m2", fp8::encode_e5m2, (x: f32) -> u32);
 export!("warpfold_decode_e4m3", fp8::decode_e4m3, (code: u32) -> f32);
 export!("warpfold_decode_e5m2", fp8::decode_e5m2, (code: u32) -> f32);
+export!("warpfold_encode_e2m1", microscaling::encode_e2m1, (x: f32) -> u32);
+export!("warpfold_encode_e8m0", microscaling::encode_e8m0, (x: f32) -> u32);
+export!("warpfold_decode_e2m1", microscaling::decode_e2m1, (code: u32) -> f32);
+export!("warpfold_decode_e8m0", microscaling::decode_e8m0, (code: u32) -> f32);

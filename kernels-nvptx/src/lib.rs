@@ -17,6 +17,7 @@ pub mod fp8;
 #[cfg(not(target_arch = "nvptx64"))]
 mod host;
 mod large_angle;
+pub mod microscaling;
 mod precise;
 #[cfg(target_arch = "nvptx64")]
 mod primitive;

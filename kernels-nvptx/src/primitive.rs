@@ -20,6 +20,8 @@ unsafe extern "C" {
     pub safe fn sqrt_f32(x: f32) -> f32;
     #[link_name = "warpfold_primitive_sqrt_f64"]
     pub safe fn sqrt_f64(x: f64) -> f64;
+    #[link_name = "warpfold_primitive_saturate"]
+    pub safe fn saturate(x: f32) -> f32;
     #[link_name = "warpfold_primitive_rint_f32"]
     pub safe fn rint_f32(x: f32) -> f32;
     #[link_name = "warpfold_primitive_rint_f64"]

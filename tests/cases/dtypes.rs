@@ -14,36 +14,38 @@ const EDGES: [f64; 40] = [
     f64::INFINITY, f64::NEG_INFINITY, f64::NAN,
 ];
 
-fn conversions(from: DType) -> Case {
-    let case = Case::exact([2000, EDGES.len()], |k, [n, m]| {
-        for (name, axis) in [("any", n), ("edge", m)] {
-            let x = k.input(name, from, [axis]);
-            for &to in DType::ALL {
-                k.output(format!("{name} as {to}"), to, [axis], x.cast(to));
-            }
-        }
-        // Here a conversion is not part of a store.
-        let edges = k.input("rounded", from, [m]);
+/// Of any bits, of the edges, and of the edges where a conversion is not part of a store.
+fn conversions(from: DType) -> [Case; 3] {
+    let stored = |length: usize| {
+        Case::exact([length], |k, [n]| {
+            let x = k.input("x", from, [n]);
+            DType::ALL.iter().for_each(|&to| k.output(format!("as {to}"), to, [n], x.cast(to)));
+        })
+    };
+    let rounded = Case::exact([EDGES.len()], |k, [n]| {
+        let x = k.input("x", from, [n]);
         for &to in DType::ALL.iter().filter(|&&to| to != BOOL) {
-            k.output(format!("rounded to {to}"), F64, [m], edges.round_to(to));
+            k.output(format!("rounded to {to}"), F64, [n], x.round_to(to));
         }
     });
-    case.data("any", Data::Bits).data("edge", EDGES).data("rounded", EDGES).sample(0)
+    [stored(2000).data("x", Data::Bits), stored(EDGES.len()).data("x", EDGES), rounded.data("x", EDGES)]
+        .map(|case| case.sample(0))
 }
 
 #[test]
 fn every_conversion() {
-    check_all(DType::ALL.iter().map(|&from| conversions(from)));
+    check_all(DType::ALL.iter().flat_map(|&from| conversions(from)));
 }
 
 #[test]
 fn conversions_without_the_hardware() {
-    check_all([conversions(F32).simulating(Target::ALL[0])]);
+    check_all(conversions(F32).map(|case| case.simulating(Target::ALL[0])));
 }
 
 #[test]
 fn every_dtype_moves_in_vectors_and_alone() {
-    check_all(DType::ALL.iter().map(|&dtype| {
+    // Pairs have no ends to peel, and cases of their own.
+    check_all(DType::ALL.iter().filter(|dtype| !dtype.to_string().ends_with("x2")).map(|&dtype| {
         let case = Case::exact([3, 176], |k, [rows, n]| {
             let x = k.input("x", dtype, [rows, n]);
             k.output("y", dtype, [rows, n], x.eq(x.max(n)).select(k.scalar("fill", dtype), x));
@@ -95,7 +97,7 @@ fn exact_float_operations() {
 
 #[test]
 fn fields_of_a_word_become_floats() {
-    check_all([I32, U32, DType::U8, DType::I8, DType::I16].map(|dtype| {
+    check_all([I32, U32, DType::U8, DType::I8, DType::I16, DType::U16].map(|dtype| {
         let case = Case::exact([512, 8], |k, [n, place]| {
             let (x, shift) = (k.input("x", dtype, [n]), (place.index() * 4).cast(I32));
             let word = x.cast(if dtype == U32 { U32 } else { I32 });

@@ -1,8 +1,9 @@
 //! One small case of every kind of schedule, to run under compute-sanitizer.
 
-use warpfold::{BF16, F32, I32, I64, ops};
+use warpfold::{BF16, F4E2M1X2, F32, I32, I64, ops};
 
 use crate::harness::{Case, Data, Layout, check_all};
+use crate::lists::{Member, check_lists, clipping};
 use crate::ragged::{paged_attention, segmented};
 use crate::sampling::whole_sampler;
 
@@ -71,4 +72,15 @@ fn tallies_sorts_and_indexed_writes() {
     let sampler = Case::dynamic([2, 300, 5], |k, axes| whole_sampler(k, axes, F32));
     let cases = [by_key.data("keys", Data::Between(-2.0, 52.0)), ranked, sampler];
     check_all(cases.map(|case| Case { bare: true, ..case.sample(1) }));
+}
+
+#[test]
+fn lists_and_pairs() {
+    let members = [(3, 0), (2500, 1), (2052, 0)].map(|(size, offset)| Member { size, offset });
+    check_lists(&clipping(BF16), &members, 1, 0).unwrap();
+    let pairs = Case::dynamic([3, 96], |k, [rows, n]| {
+        let z = k.inout("z", F4E2M1X2, [rows, n]);
+        z.write(z.read() / z.read().abs_max(n));
+    });
+    check_all([Case { bare: true, ..pairs.sample(2) }]);
 }

@@ -3,8 +3,9 @@
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
-use warpfold::{DType, Error, Tensor};
+use warpfold::{DType, Error, Tensor, TensorList, internals};
 use warpfold_ir::scalar::{self, Scalar};
+use warpfold_runtime::backend::StreamHandle;
 
 use crate::Pattern;
 
@@ -39,6 +40,8 @@ pub struct Argument {
     pub is_inout: bool,
     /// The elements that a call touches, if not all.
     pub used: Option<usize>,
+    /// If it is a list, the size of each of the tensors that its elements are dealt to.
+    pub members: Option<Vec<usize>>,
 }
 
 impl Argument {
@@ -52,6 +55,7 @@ impl Argument {
             fill,
             is_inout: false,
             used: None,
+            members: None,
         }
     }
 
@@ -88,16 +92,12 @@ impl Argument {
 
     /// Its little-endian elements. The same seed gives the same numbers.
     pub fn random_bytes(&self, seed: u64) -> Vec<u8> {
-        let stored = scalar::DType::ALL
-            .into_iter()
-            .find(|dtype| dtype.to_string() == self.dtype.to_string())
-            .expect("dtypes have one name");
-        let (mut rng, mut bytes) = (SmallRng::seed_from_u64(seed), Vec::with_capacity(self.bytes()));
+        let (stored, mut rng) = (self.stored(), SmallRng::seed_from_u64(seed));
         let mut positions: Vec<usize> =
             (0..if self.fill == Fill::Shuffled { self.numel() } else { 0 }).collect();
         positions.shuffle(&mut rng);
         let mut listed = if let Fill::Listed(pattern) = self.fill { Some(pattern.values()) } else { None };
-        for _ in 0..self.numel() {
+        let values = (0..self.numel() * stored.count() as usize).map(|_| {
             let value = match self.fill {
                 Fill::Normal => normal(&mut rng),
                 Fill::Spread(deviation) => deviation * normal(&mut rng),
@@ -108,10 +108,32 @@ impl Argument {
                 }
                 Fill::Shuffled => positions.pop().expect("one for each element") as f64,
             };
-            let element = Scalar::float(stored.widened(), value).encode(stored).to_le_bytes();
-            bytes.extend_from_slice(&element[..self.dtype.bytes()]);
-        }
-        bytes
+            Scalar::float(stored.widened(), value)
+        });
+        Scalar::encode_all(stored, values)
+    }
+
+    /// Its dtype, as the compiler knows it.
+    pub fn stored(&self) -> scalar::DType {
+        let named = scalar::DType::ALL.into_iter().find(|dtype| dtype.to_string() == self.dtype.to_string());
+        named.expect("dtypes have one name")
+    }
+
+    /// The list, with each member allocated apart. `flat` has their elements end to end, or is empty.
+    pub fn deal(&self, flat: &Tensor) -> Result<TensorList<'static>, Error> {
+        let (device, mut from) = (flat.device(), flat.address());
+        let member = |&size: &usize| {
+            let (member, bytes) =
+                (Tensor::uninitialized(device, self.dtype, &[size])?, (size * self.dtype.bytes()) as u64);
+            if flat.numel() > 0 {
+                internals::backend(device).copy(StreamHandle::DEFAULT, from, member.address(), bytes)?;
+            }
+            from += bytes;
+            Ok(member)
+        };
+        let members = self.members.iter().flatten().map(member).collect::<Result<Vec<_>, Error>>()?;
+        device.synchronize()?;
+        TensorList::new(device, self.dtype, members)
     }
 }
 

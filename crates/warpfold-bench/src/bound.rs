@@ -30,6 +30,10 @@ const PEAKS: [f64; 4] = [128.0, 64.0, 16.0, 64.0];
 impl Case {
     /// The greater of the microseconds that memory and the busiest pipe need.
     pub fn bound(&self) -> f64 {
+        // A list's length is never declared.
+        if self.inputs.iter().any(|input| input.members.is_some()) {
+            return self.limit();
+        }
         let mut graph = Graph::clone(internals::graph(&self.program(Declared::Static)));
         let room = Room { nodes: usize::MAX, axes: AxisSet::CAPACITY };
         graph.substitute_indices(room, |_| true).expect("the program was held to tighter limits");

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use warpfold::{Call, DType, Device, Error, Kernel, Program, Tensor, internals};
+use warpfold::{Call, DType, Device, Error, Kernel, Program, Tensor, TensorList, internals};
 use warpfold_ir::graph::Role;
 
 use crate::programs::{self, Definition, Sheet};
@@ -51,6 +51,8 @@ pub type Named = Vec<(String, Tensor)>;
 pub struct Tensors {
     pub inputs: Named,
     pub outputs: Named,
+    /// Each with whether a call writes it.
+    pub lists: Vec<(String, TensorList<'static>, bool)>,
     /// For each output, whether it is an inout.
     are_inouts: Vec<bool>,
 }
@@ -164,7 +166,13 @@ impl Case {
 
     /// Tensors that hold nothing, which is enough to compile for.
     pub fn blank(&self, device: &Device) -> Result<Tensors, Error> {
-        self.tensors(device, |_, input| Tensor::uninitialized(device, input.dtype, &[input.numel()]))
+        self.tensors(device, |_, input| {
+            Tensor::uninitialized(
+                device,
+                input.dtype,
+                &[if input.members.is_some() { 0 } else { input.numel() }],
+            )
+        })
     }
 
     /// `flat` gives the elements of the input at each position.
@@ -177,10 +185,18 @@ impl Case {
             |(position, it): (usize, &Argument)| Ok((it.name.clone(), it.arrange(&flat(position, it)?)?));
         let output =
             |it: &Argument| Ok((it.name.clone(), Tensor::uninitialized(device, it.dtype, &it.shape)?));
+        let is_written = |it: &Argument| self.outputs.iter().any(|output| output.name == it.name);
+        let list = |(position, it): (usize, &Argument)| {
+            Ok((it.name.clone(), it.deal(&flat(position, it)?)?, is_written(it)))
+        };
+        let (lists, inputs): (Vec<_>, Vec<_>) =
+            self.inputs.iter().enumerate().partition(|it| it.1.members.is_some());
+        let outputs = || self.outputs.iter().filter(|it| it.members.is_none());
         Ok(Tensors {
-            inputs: self.inputs.iter().enumerate().map(input).collect::<Result<_, Error>>()?,
-            outputs: self.outputs.iter().map(output).collect::<Result<_, Error>>()?,
-            are_inouts: self.outputs.iter().map(|it| it.is_inout).collect(),
+            inputs: inputs.into_iter().map(input).collect::<Result<_, Error>>()?,
+            outputs: outputs().map(output).collect::<Result<_, Error>>()?,
+            lists: lists.into_iter().map(list).collect::<Result<_, Error>>()?,
+            are_inouts: outputs().map(|it| it.is_inout).collect(),
         })
     }
 
@@ -233,6 +249,7 @@ impl Tensors {
     /// A call with these tensors.
     pub fn call<'a>(&'a self, kernel: &'a Kernel) -> Call<'a> {
         let call = self.inputs.iter().fold(kernel.call(), |call, (name, tensor)| call.input(name, tensor));
+        let call = self.lists.iter().fold(call, |call, (name, list, _)| call.list(name, list));
         self.outputs.iter().zip(&self.are_inouts).fold(call, |call, ((name, tensor), &is_inout)| {
             if is_inout { call.inout(name, tensor) } else { call.output(name, tensor) }
         })

@@ -17,7 +17,7 @@ use crate::region::Setting;
 use crate::search::{Junction, Search, Step, Version1};
 use crate::space::{MAX_PERSISTENT_RBLOCK, RowBound, Schedule};
 use crate::variant::{Variant, VariantKey, Variants};
-use crate::{Decision, explain, lower, scratch, tile};
+use crate::{Decision, explain, lower, rewrite, scratch, tile};
 
 /// Compiles the variants of one graph for one target.
 ///
@@ -35,13 +35,14 @@ pub struct Compiler {
 impl Compiler {
     /// Does the work that all variants share.
     pub fn new(graph: &Graph, target: Target, options: Options) -> Result<Compiler, CompileError> {
-        let outline = outline(graph, options.precise);
+        let graph = rewrite::pairs_as_bytes(graph);
+        let outline = outline(&graph, options.precise);
         if options.force == Some(Force::Persistent) {
             require_bounded_rows(&outline)?;
         }
         Ok(Compiler {
             variants: Variants::new(&outline, &target, options.batch_invariant),
-            graph: graph.clone(),
+            graph,
             rates: Rates::of(target.arch),
             target,
             options,
@@ -68,7 +69,7 @@ impl Compiler {
         expand(&self.graph, &self.variant(key).facts, self.options)
     }
 
-    /// The program as it was given.
+    /// The program, with its 4-bit pairs as bytes.
     pub fn graph(&self) -> &Graph {
         &self.graph
     }

@@ -142,6 +142,9 @@ fn details(problem: &Problem, mapping: &Mapping, show: &dyn Fn(Dims) -> String) 
     let stopping = mapping.stopping(problem);
     details.extend((!stopping.is_empty()).then(|| format!("{} stops at each row's length", show(stopping))));
     details.extend(problem.accesses.iter().any(|it| it.is_guarded).then(|| "masked loads skipped".into()));
+    details.extend(
+        problem.accesses.iter().any(|it| it.is_paged).then(|| "lists read through tables of pages".into()),
+    );
     details.extend((mapping.cluster > 1).then(|| format!("shared by a cluster of {}", mapping.cluster)));
     details.extend(schedule.is_peeled.then(|| "ends peeled".into()));
     details.extend(

@@ -10,7 +10,7 @@ use warpfold_ir::scalar::{Op, Scalar, Type};
 use crate::code::{Built, Code, Operand};
 
 impl<'ctx> Code<'ctx> {
-    /// Any op but `Math` and `RoundTo`, on operands of type `ty`.
+    /// Any op but `Math` and those of packed dtypes, on operands of type `ty`.
     pub fn apply(&self, op: Op, ty: Type, operands: &[Operand<'ctx>]) -> Built<Operand<'ctx>> {
         match op {
             Op::Select => self.select(operands[0], operands[1], operands[2]),

@@ -120,6 +120,8 @@ impl<'a, 'ctx> Body<'a, 'ctx> {
                         code.call(&symbol, ty, &operands)
                     }
                     Op::RoundTo(dtype) => code.round_to(dtype, operands[0]),
+                    Op::Encode(dtype) => code.pack(dtype, &operands),
+                    Op::Decode(dtype) => code.unpack(dtype, operands[0], 0),
                     _ => code.apply(*op, ty, &operands),
                 }
             }

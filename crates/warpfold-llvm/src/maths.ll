@@ -1,4 +1,4 @@
-; source fb48975ab7119d75b8d9a7335b15ea487a2ee42f384f558bf492eed21496ccd9
+; source 79bb113d8668f1e3dee766fccc430fac27dabc6e08f130bbaade2512f5848c73
 ; Generated from kernels-nvptx by `cargo xtask device-ir`. Do not edit.
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
@@ -414,6 +414,19 @@ _RNvNtNtCscAVyYTrsQaW_13kernels_nvptx6double12trigonometry7reduced.exit: ; preds
 }
 
 ; Function Attrs: mustprogress nofree norecurse nosync nounwind willreturn memory(none)
+define noundef float @warpfold_decode_e2m1(i32 noundef %code) unnamed_addr #1 {
+start:
+  %_4 = shl i32 %code, 28
+  %_3 = and i32 %_4, -2147483648
+  %_6 = shl i32 %code, 22
+  %_5 = and i32 %_6, 29360128
+  %_2 = or disjoint i32 %_3, %_5
+  %_7 = bitcast i32 %_2 to float
+  %_0 = fmul float %_7, 0x47D0000000000000
+  ret float %_0
+}
+
+; Function Attrs: mustprogress nofree norecurse nosync nounwind willreturn memory(none)
 define noundef float @warpfold_decode_e4m3(i32 noundef %code) unnamed_addr #1 {
 start:
   %_3 = and i32 %code, 127
@@ -447,6 +460,19 @@ start:
   ret float %1
 }
 
+; Function Attrs: mustprogress nofree norecurse nosync nounwind willreturn memory(none)
+define noundef float @warpfold_decode_e8m0(i32 noundef %code) unnamed_addr #1 {
+start:
+  %_2 = and i32 %code, 255
+  %_3 = icmp eq i32 %_2, 255
+  %0 = shl nuw nsw i32 %_2, 23
+  %_6.not = icmp eq i32 %_2, 0
+  %spec.store.select = select i1 %_6.not, i32 4194304, i32 %0
+  %_4 = bitcast i32 %spec.store.select to float
+  %1 = select i1 %_3, float 0x7FF8000000000000, float %_4, !unpredictable !2
+  ret float %1
+}
+
 ; Function Attrs: nounwind
 define noundef float @warpfold_div_f32(float noundef %a, float noundef %b) unnamed_addr #0 {
 start:
@@ -474,6 +500,27 @@ define noundef float @warpfold_div_precise_f32(float noundef %a, float noundef %
 start:
   %_0 = fdiv float %a, %b
   ret float %_0
+}
+
+; Function Attrs: nounwind
+define noundef i32 @warpfold_encode_e2m1(float noundef %x) unnamed_addr #0 {
+start:
+  %0 = tail call float @llvm.fabs.f32(float %x)
+  %_13.i = tail call noundef float @warpfold_primitive_fma_f32(float noundef %0, float noundef 5.000000e-01, float noundef -0.000000e+00) #4
+  %_4.i = tail call noundef float @warpfold_primitive_saturate(float noundef %_13.i) #4
+  %code.i = fmul float %_4.i, 0x36C0000000000000
+  %_15.i = tail call noundef float @warpfold_primitive_fma_f32(float noundef %0, float noundef 5.000000e-01, float noundef -2.000000e+00) #4
+  %_6.i = tail call noundef float @warpfold_primitive_saturate(float noundef %_15.i) #4
+  %_17.i = tail call noundef float @warpfold_primitive_fma_f32(float noundef %0, float noundef 5.000000e-01, float noundef -1.000000e+00) #4
+  %_8.i = tail call noundef float @warpfold_primitive_saturate(float noundef %_17.i) #4
+  %_7.i = tail call noundef float @warpfold_primitive_fma_f32(float noundef %_8.i, float noundef 0x36B0000000000000, float noundef %code.i) #4
+  %code1.i = tail call noundef float @warpfold_primitive_fma_f32(float noundef %_6.i, float noundef 0x36A0000000000000, float noundef %_7.i) #4
+  %_9.i = bitcast float %code1.i to i32
+  %_12.i = bitcast float %x to i32
+  %_11.i = lshr i32 %_12.i, 28
+  %_10.i = and i32 %_11.i, 8
+  %_0.i = or i32 %_10.i, %_9.i
+  ret i32 %_0.i
 }
 
 ; Function Attrs: mustprogress nofree norecurse nosync nounwind willreturn memory(none)
@@ -526,6 +573,21 @@ start:
   %_25.i = or i32 %code.i, %_26.i
   %5 = select i1 %_24.i, i32 127, i32 %_25.i, !unpredictable !2
   ret i32 %5
+}
+
+; Function Attrs: mustprogress nofree norecurse nosync nounwind willreturn memory(none)
+define noundef range(i32 0, 256) i32 @warpfold_encode_e8m0(float noundef %x) unnamed_addr #1 {
+start:
+  %0 = tail call float @llvm.fabs.f32(float %x)
+  %_2 = bitcast float %0 to i32
+  %_5 = icmp samesign ult i32 %_2, 6291456
+  %_7 = add nuw i32 %_2, 4194304
+  %_6 = lshr i32 %_7, 23
+  %_8 = fcmp uno float %x, 0.000000e+00
+  %1 = tail call i32 @llvm.umin.i32(i32 %_6, i32 254)
+  %spec.store.select = select i1 %_5, i32 0, i32 %1, !unpredictable !2
+  %2 = select i1 %_8, i32 255, i32 %spec.store.select, !unpredictable !2
+  ret i32 %2
 }
 
 ; Function Attrs: nounwind
@@ -2735,6 +2797,9 @@ declare noundef double @warpfold_primitive_fma_f64(double noundef, double nounde
 declare float @llvm.fabs.f32(float) #2
 
 ; Function Attrs: nounwind
+declare noundef float @warpfold_primitive_saturate(float noundef) unnamed_addr #0
+
+; Function Attrs: nounwind
 declare noundef float @warpfold_primitive_rcp_approx(float noundef) unnamed_addr #0
 
 ; Function Attrs: nounwind
@@ -2781,6 +2846,9 @@ declare i1 @llvm.is.fpclass.f64(double, i32 immarg) #3
 
 ; Function Attrs: nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
 declare i1 @llvm.is.fpclass.f32(float, i32 immarg) #3
+
+; Function Attrs: nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
+declare i32 @llvm.umin.i32(i32, i32) #3
 
 attributes #0 = { nounwind "target-cpu"="sm_30" }
 attributes #1 = { mustprogress nofree norecurse nosync nounwind willreturn memory(none) "target-cpu"="sm_30" }

@@ -13,14 +13,14 @@ const BF16_NAN: u32 = 0x7fff;
 
 impl<'ctx> Code<'ctx> {
     pub fn unpack(&self, dtype: DType, word: Operand<'ctx>, element: u32) -> Built<Operand<'ctx>> {
-        let bits = dtype.bytes() * 8;
+        let bits = dtype.bits();
         let lowered = || self.binary(LShr, word, self.word(element * bits));
         match dtype {
             DType::Bool => {
                 self.compare(NE, self.binary(And, word, self.word(0xff << (element * 8)))?, self.word(0))
             }
-            DType::U8 => self.binary(And, lowered()?, self.word(0xff)),
-            DType::I8 | DType::I16 => {
+            DType::U4X2 | DType::U8 | DType::U16 => self.binary(And, lowered()?, self.word((1 << bits) - 1)),
+            DType::I4X2 | DType::I8 | DType::I16 => {
                 let raised = self.binary(Shl, word, self.word(32 - bits - element * bits))?;
                 self.binary(AShr, raised, self.word(32 - bits))
             }
@@ -39,11 +39,11 @@ impl<'ctx> Code<'ctx> {
                 self.require(PtxVersion::first_with_fp8(&self.target));
                 let codes = self.binary(LShr, word, self.word(element / 2 * 16))?;
                 let codes = self.builder.build_cast(Trunc, codes, self.context.i16_type(), "")?;
-                let widen = format!("cvt.rn.f16x2.{}x2 $0, $1;", fp8_name(dtype));
+                let widen = format!("cvt.rn.f16x2.{}x2 $0, $1;", format_name(dtype));
                 self.unpack(DType::F16, self.pure_ptx(widen, self.ty(Type::U32), &[codes])?, element % 2)
             }
-            DType::F8E4M3 | DType::F8E5M2 => {
-                self.call(&maths::symbol(&format!("decode_{}", fp8_name(dtype))), Type::F32, &[lowered()?])
+            DType::F4E2M1X2 | DType::F8E4M3 | DType::F8E5M2 | DType::F8E8M0 => {
+                self.call(&maths::symbol(&format!("decode_{}", format_name(dtype))), Type::F32, &[lowered()?])
             }
             _ => unreachable!("{dtype} is not packed"),
         }
@@ -64,8 +64,7 @@ impl<'ctx> Code<'ctx> {
             } else {
                 self.encode(dtype, elements[0])
             };
-            word =
-                self.binary(Or, word, self.binary(Shl, bits?, self.word(position * dtype.bytes() * 8))?)?;
+            word = self.binary(Or, word, self.binary(Shl, bits?, self.word(position * dtype.bits()))?)?;
         }
         Ok(word)
     }
@@ -89,7 +88,7 @@ impl<'ctx> Code<'ctx> {
             );
         }
         self.require(PtxVersion::first_with_fp8(&self.target));
-        let narrow = format!("cvt.rn.satfinite.{}x2.f32 $0, $1, $2;", fp8_name(dtype));
+        let narrow = format!("cvt.rn.satfinite.{}x2.f32 $0, $1, $2;", format_name(dtype));
         self.convert(ZExt, self.pure_ptx(narrow, self.context.i16_type().into(), &high_first)?, Type::U32)
     }
 
@@ -97,8 +96,7 @@ impl<'ctx> Code<'ctx> {
     fn encode(&self, dtype: DType, value: Operand<'ctx>) -> Built<Operand<'ctx>> {
         match dtype {
             DType::Bool => self.cast(value, Type::Bool, Type::U32),
-            DType::I8 | DType::U8 => self.binary(And, value, self.word(0xff)),
-            DType::I16 => self.binary(And, value, self.word(0xffff)),
+            _ if dtype.widened().is_integer() => self.binary(And, value, self.word((1 << dtype.bits()) - 1)),
             DType::F16 => {
                 let half = self.builder.build_cast(FPTrunc, value, self.context.f16_type(), "")?;
                 self.convert(ZExt, self.builder.build_bit_cast(half, self.context.i16_type(), "")?, Type::U32)
@@ -111,14 +109,19 @@ impl<'ctx> Code<'ctx> {
                 let is_nan = self.apply(Op::Ne, Type::F32, &[value, value])?;
                 self.select(is_nan, self.word(BF16_NAN), self.binary(LShr, nudged, self.word(16))?)
             }
-            DType::F8E4M3 | DType::F8E5M2 => {
-                self.call(&maths::symbol(&format!("encode_{}", fp8_name(dtype))), Type::U32, &[value])
+            DType::F4E2M1X2 | DType::F8E4M3 | DType::F8E5M2 | DType::F8E8M0 => {
+                self.call(&maths::symbol(&format!("encode_{}", format_name(dtype))), Type::U32, &[value])
             }
             _ => unreachable!("{dtype} is not packed"),
         }
     }
 }
 
-fn fp8_name(dtype: DType) -> &'static str {
-    if dtype == DType::F8E4M3 { "e4m3" } else { "e5m2" }
+fn format_name(dtype: DType) -> &'static str {
+    match dtype {
+        DType::F4E2M1X2 => "e2m1",
+        DType::F8E4M3 => "e4m3",
+        DType::F8E5M2 => "e5m2",
+        _ => "e8m0",
+    }
 }

@@ -11,7 +11,7 @@ pub struct View<'a> {
     pub bytes: &'a [u8],
     /// How many elements into `bytes` the element at index zero lies.
     pub origin: i64,
-    /// Outermost first.
+    /// Outermost first. Of a dtype of pairs, this and the strides count pairs.
     pub shape: Vec<i64>,
     /// In elements. They may be zero or negative.
     pub strides: Vec<i64>,
@@ -65,9 +65,22 @@ impl<'a> View<'a> {
     /// # Panics
     /// If the element lies outside `bytes`.
     pub fn get(&self, dtype: DType, position: u64) -> Scalar {
-        let index = unravel(position, &self.shape);
-        let offset: i64 = index.iter().zip(&self.strides).map(|(index, stride)| index * stride).sum();
-        Scalar::decode(dtype, self.bits_at(dtype, self.origin + offset))
+        let mut shape = self.shape.clone();
+        shape.last_mut().into_iter().for_each(|last| *last *= i64::from(dtype.count()));
+        let index = unravel(position, &shape);
+        self.at(dtype, &|dim| index[dim]).expect("the position lies in the shape")
+    }
+
+    /// The element with this index along each dim, widened, unless one is outside.
+    pub(crate) fn at(&self, dtype: DType, index: &dyn Fn(usize) -> i64) -> Option<Scalar> {
+        let (mut offset, mut place) = (self.origin, 0);
+        for (dim, (&length, &stride)) in self.shape.iter().zip(&self.strides).enumerate() {
+            let (index, count) =
+                (index(dim), if dim + 1 == self.shape.len() { dtype.count().into() } else { 1 });
+            (0..length * count).contains(&index).then_some(())?;
+            (offset, place) = (offset + index / count * stride, (index % count) as u32);
+        }
+        Some(Scalar::decode(dtype, self.bits_at(dtype, offset) >> (place * dtype.bits())))
     }
 
     /// The element that lies `offset` elements into `bytes`.
@@ -104,7 +117,11 @@ impl Call<'_> {
             }
         }
         for (id, tensor) in &graph.tensors {
-            let (name, expected) = (tensor.name.clone(), self.shape(graph, id)?);
+            let (name, mut expected) = (tensor.name.clone(), self.shape(graph, id)?);
+            expected
+                .iter_mut()
+                .enumerate()
+                .for_each(|(dim, length)| *length /= tensor.elements_per_step(dim));
             match self.tensors.get(id.index()).and_then(Option::as_ref) {
                 _ if tensor.role == Role::Output => {}
                 None => return Err(CallError::Missing(name)),

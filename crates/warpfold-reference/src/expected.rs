@@ -79,6 +79,7 @@ impl Expected {
             Estimate::Float(float) => float,
         };
         let largest = match self.dtype {
+            DType::F4E2M1X2 => 6.0,
             DType::F8E4M3 => 448.0,
             DType::F8E5M2 => 57344.0,
             DType::F16 => 65504.0,

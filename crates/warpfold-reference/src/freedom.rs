@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::graph::{AxisSet, Graph, NamedOp, Node, NodeId};
-use warpfold_ir::scalar::{DType, Op};
+use warpfold_ir::scalar::Op;
 
 /// How a value is used.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,17 +34,16 @@ pub fn lone_terms(graph: &Graph, live: &[NodeId]) -> FxHashSet<NodeId> {
     uses.into_iter().filter_map(|(id, only)| (only != Use::Other).then_some(id)).collect()
 }
 
-/// The floats that are on their way to a rounding, an integer or an fp8 number. Their divisions are correctly
+/// The floats that are on their way to a rounding, an integer or a coarse float. Their divisions are correctly
 /// rounded.
 pub fn feeding_roundings(graph: &Graph, live: &[NodeId]) -> FxHashSet<NodeId> {
-    let is_fp8 = |dtype: DType| matches!(dtype, DType::F8E4M3 | DType::F8E5M2);
     let rounded = live.iter().filter_map(|&id| match *graph.node(id) {
         Node::Apply(Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven, ref from) => Some(from[0]),
         Node::Apply(Op::Cast(to), ref from) if to.is_integer() => Some(from[0]),
-        Node::Apply(Op::RoundTo(dtype), ref from) if is_fp8(dtype) => Some(from[0]),
+        Node::Apply(Op::RoundTo(dtype) | Op::Encode(dtype), ref from) if dtype.is_coarse() => Some(from[0]),
         _ => None,
     });
-    let stored = graph.stores.iter().filter(|store| is_fp8(graph.tensors[store.tensor].dtype));
+    let stored = graph.stores.iter().filter(|store| graph.tensors[store.tensor].dtype.is_coarse());
     let roots = rounded.chain(stored.map(|store| store.value));
     graph.reachable_through(roots, |id| graph.type_of(id).is_float()).into_iter().collect()
 }

@@ -53,7 +53,13 @@ impl Sketch {
 fn tensor(graph: &Graph, name: &str, dtype: DType, axes: &[AxisId], role: Role) -> Tensor {
     let dim =
         |&axis: &AxisId| Dim { name: "n".into(), length: graph.axes[axis].length.clone(), axes: vec![axis] };
-    Tensor { name: name.into(), dtype, dims: axes.iter().map(dim).collect(), role }
+    Tensor {
+        name: name.into(),
+        dtype,
+        dims: axes.iter().map(dim).collect(),
+        role,
+        storage: Default::default(),
+    }
 }
 
 fn bytes(values: &[f32]) -> Vec<u8> {

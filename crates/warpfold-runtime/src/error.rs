@@ -46,7 +46,7 @@ pub enum ArgumentError {
     #[error("the {kind} `{name}` was not given", name = Shown(.name))]
     #[non_exhaustive]
     Missing {
-        /// "input", "inout", "scalar" or "length".
+        /// "input", "inout", "list", "scalar" or "length".
         kind: &'static str,
         /// Its name.
         name: String,
@@ -114,6 +114,15 @@ pub enum ArgumentError {
         reason: String,
         /// The lengths involved.
         found: String,
+    },
+    /// Two lists over one axis do not have tensors of the same sizes.
+    #[error("the tensors of the list `{name}` do not have the sizes of those of `{other}`", name = Shown(.name), other = Shown(.other))]
+    #[non_exhaustive]
+    UnlikeLists {
+        /// One list.
+        name: String,
+        /// The other.
+        other: String,
     },
     /// A scalar's value is not one of its dtype's.
     #[error("the scalar `{name}` is {dtype}, which cannot hold {value}", name = Shown(.name))]
@@ -203,6 +212,7 @@ pub mod refusal {
         unknown: Unknown { kind: &'static str, name: String, hint: String }
         missing: Missing { kind: &'static str, name: String }
         repeated: Repeated { name: String }
+        unlike_lists: UnlikeLists { name: String, other: String }
         dtype: DType { name: String, expected: String, found: String }
         other_device: OtherDevice { name: String }
         other_stream: OtherStream { name: String }

@@ -40,13 +40,13 @@ pub fn evaluate(op: Op, types: &[Type], operands: [&Lanes; 3], precise: bool) ->
 
 pub fn pack<'a>(dtype: DType, elements: impl Iterator<Item = &'a Lanes>) -> Lanes {
     elements.enumerate().fold([0; LANES], |word, (index, element)| {
-        let shift = 8 * dtype.bytes() * index as u32;
+        let shift = dtype.bits() * index as u32;
         each(|lane| word[lane] | Scalar::from_bits(dtype.widened(), element[lane]).encode(dtype) << shift)
     })
 }
 
 pub fn unpack(dtype: DType, word: &Lanes, element: u32) -> Lanes {
-    each(|lane| Scalar::decode(dtype, word[lane] >> (8 * dtype.bytes() * element)).bits())
+    each(|lane| Scalar::decode(dtype, word[lane] >> (dtype.bits() * element)).bits())
 }
 
 pub fn paired(op: Op, dtype: DType, a: &Lanes, b: &Lanes) -> Lanes {

@@ -68,3 +68,8 @@ pub fn rint_f32(x: f32) -> f32 {
 pub fn rint_f64(x: f64) -> f64 {
     x.round_ties_even()
 }
+
+/// Holds a number between 0 and 1. A NaN becomes 0.
+pub fn saturate(x: f32) -> f32 {
+    if x > 0.0 { x.min(1.0) } else { 0.0 }
+}

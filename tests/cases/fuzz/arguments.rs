@@ -119,7 +119,8 @@ impl<'a> Scope<'a> {
 
     pub fn input(&mut self, dtype: DType, set: Axes) -> Val {
         let name = self.filled("x", set, &[2, -1, -3, 0]);
-        self.k.input(name, dtype, self.list(set))
+        let axes = self.list(set);
+        self.k.input(name, self.storable(dtype, &axes), axes)
     }
 
     pub fn scalar(&mut self, dtype: DType) -> Val {
@@ -130,12 +131,25 @@ impl<'a> Scope<'a> {
 
     pub fn inout(&mut self, dtype: DType, set: Axes) -> InOut {
         let name = self.filled("z", set, &[2, -1, -3]);
-        self.k.inout(name, dtype, self.list(set))
+        let axes = self.list(set);
+        self.k.inout(name, self.storable(dtype, &axes), axes)
     }
 
     pub fn output(&mut self, dtype: DType, set: Axes, value: Val) {
         let name = self.placed("y", set, &[2, -1, -3]);
-        self.k.output(name, dtype, self.list(set), value);
+        let axes = self.list(set);
+        self.k.output(name, self.storable(dtype, &axes), axes, value);
+    }
+
+    /// A dtype of pairs needs a last axis of even length.
+    fn storable(&self, dtype: DType, axes: &[Axis]) -> DType {
+        let is_even =
+            self.axes.iter().any(|(axis, length)| Some(axis) == axes.last() && length.is_multiple_of(2));
+        match dtype {
+            DType::F4E2M1X2 if !is_even => DType::F8E4M3,
+            DType::I4X2 | DType::U4X2 if !is_even => DType::I8,
+            _ => dtype,
+        }
     }
 
     fn filled(&mut self, stem: &str, set: Axes, steps: &[isize]) -> String {

@@ -5,21 +5,26 @@
 
 mod arguments;
 mod gathers;
+mod gradients;
 mod indices;
+mod lists;
 mod orders;
 mod program;
 mod reductions;
 mod scans;
+mod smooth;
 mod source;
 mod subject;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use self::source::{Source, shrink};
 use self::subject::{Failure, Subject};
+use crate::harness::guarded;
 use crate::harness::schedules::kind_of;
 
 const QUICK_PROGRAMS: u64 = 400;
@@ -49,34 +54,65 @@ fn setting(name: &str) -> Option<u64> {
     Some(text.parse().unwrap_or_else(|_| panic!("{name} is {text:?}, not a whole number")))
 }
 
-#[test]
-fn random_programs() {
+/// Tries seeds on all cores until the run is over, or it `must_stop`. `counts` says whether a seed gave a program.
+fn spread(
+    quick: u64,
+    must_stop: impl Fn() -> bool + Sync,
+    counts: impl Fn(u64) -> bool + Sync,
+) -> Range<u64> {
     let seconds = setting("WARPFOLD_FUZZ_SECONDS");
-    let wanted = setting("WARPFOLD_FUZZ_PROGRAMS").unwrap_or(if seconds.is_some() {
-        u64::MAX
-    } else {
-        QUICK_PROGRAMS
-    });
+    let wanted =
+        setting("WARPFOLD_FUZZ_PROGRAMS").unwrap_or(if seconds.is_some() { u64::MAX } else { quick });
     let (first, start) = (setting("WARPFOLD_FUZZ_SEED").unwrap_or(0), Instant::now());
-    let (seeds, claimed, tally) = (AtomicU64::new(first), AtomicU64::new(0), Mutex::new(Tally::default()));
+    let (seeds, claimed) = (AtomicU64::new(first), AtomicU64::new(0));
     let work = || {
         while seconds.is_none_or(|seconds| start.elapsed().as_secs() < seconds)
-            && tally.lock().unwrap().failures.len() < MAX_FAILURES
+            && !must_stop()
             && claimed.fetch_add(1, Ordering::Relaxed) < wanted
         {
-            while !try_seed(seeds.fetch_add(1, Ordering::Relaxed), &tally) {
-                tally.lock().unwrap().skipped += 1;
-            }
+            while !counts(seeds.fetch_add(1, Ordering::Relaxed)) {}
         }
     };
     std::thread::scope(|scope| (0..rayon::current_num_threads()).for_each(|_| _ = scope.spawn(work)));
+    first..seeds.into_inner()
+}
+
+/// A fuzzer that does not shrink. `check` says whether a seed gave a program.
+fn for_each_seed(quick: u64, check: impl Fn(u64) -> Result<bool, String> + Sync) {
+    let (failures, programs) = (Mutex::new(Vec::new()), AtomicU64::new(0));
+    let counts = |seed| {
+        let outcome = guarded(|| check(seed))
+            .map_err(|text| failures.lock().unwrap().push(format!("{}\n{text}", again(seed))));
+        programs.fetch_add(u64::from(outcome != Ok(false)), Ordering::Relaxed);
+        outcome != Ok(false)
+    };
+    let seeds = spread(quick, || failures.lock().unwrap().len() >= MAX_FAILURES, counts);
+    let (failures, programs) = (failures.into_inner().unwrap(), programs.into_inner());
+    println!("{programs} programs from seeds {seeds:?}, with {} failures", failures.len());
+    assert!(failures.is_empty(), "\n{}", failures.join("\n\n"));
+    assert!(programs < quick || 4 * programs > seeds.end - seeds.start, "the fuzzer skips too much");
+}
+
+fn again(seed: u64) -> String {
+    format!("to run this again, set WARPFOLD_FUZZ_SEED={seed} WARPFOLD_FUZZ_PROGRAMS=1")
+}
+
+#[test]
+fn random_programs() {
+    let (start, tally) = (Instant::now(), Mutex::new(Tally::default()));
+    let counts = |seed| {
+        let counts = try_seed(seed, &tally);
+        tally.lock().unwrap().skipped += u64::from(!counts);
+        counts
+    };
+    let seeds = spread(QUICK_PROGRAMS, || tally.lock().unwrap().failures.len() >= MAX_FAILURES, counts);
 
     let Tally { programs, skipped, kinds, elements, tight_elements, slowest, failures } =
         tally.into_inner().unwrap();
     kinds.iter().for_each(|(kind, launches)| println!("{launches:>8}  {kind}"));
-    let (last, tight) = (seeds.into_inner(), 100 * tight_elements / elements.max(1));
+    let tight = 100 * tight_elements / elements.max(1);
     println!(
-        "{programs} programs from seeds {first}..{last} in {:.0?}, with {} failures",
+        "{programs} programs from seeds {seeds:?} in {:.0?}, with {} failures",
         start.elapsed(),
         failures.len()
     );
@@ -135,5 +171,5 @@ fn report(seed: u64, choices: Vec<usize>, failure: Failure) -> String {
         start.elapsed() < SHRINKING_TIME && retry(choices).is_some()
     });
     let text = retry(&least).map_or(failure.text.clone(), |shrunk| shrunk.text);
-    format!("to run this again, set WARPFOLD_FUZZ_SEED={seed} WARPFOLD_FUZZ_PROGRAMS=1\n{text}")
+    format!("{}\n{text}", again(seed))
 }

@@ -38,6 +38,10 @@ pub struct Coverage {
 }
 
 impl Subject {
+    pub fn of(case: Case) -> Subject {
+        Subject { case, batch_invariant: false }
+    }
+
     /// `None` if the language refuses the program, or it is too much work.
     pub fn draw(source: &mut Source) -> Result<Option<Subject>, Failure> {
         let target = if source.one_in(2) { source.pick(&Target::ALL) } else { Target::H100 };

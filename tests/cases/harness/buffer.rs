@@ -37,7 +37,9 @@ impl Buffer {
         let poison = if tensor.role == Role::Output { UNWRITTEN_BYTE } else { NAN_BYTE };
         let mut bytes = vec![poison; placement.end * width + margin_bytes];
         for (position, offset) in offsets.iter().enumerate().filter(|_| tensor.role != Role::Output) {
-            let element = data.element(dtype, position, offsets.len(), rng);
+            let (count, numel) = (dtype.count() as usize, offsets.len() * dtype.count() as usize);
+            let mut own = |place: usize| data.element(dtype, position * count + place, numel, rng);
+            let element = if dtype.is_pair() { own(0) & 15 | own(1) << 4 } else { own(0) };
             bytes[offset * width..][..width].copy_from_slice(&element.to_le_bytes()[..width]);
         }
         Buffer { name: tensor.name.clone(), role: tensor.role, dtype, placement, offsets, bytes }
@@ -70,7 +72,7 @@ impl Buffer {
             if self.dtype == DType::Bool && stored > 1 {
                 return Err(format!("the bool `{}` holds the byte {stored}", self.name));
             }
-            elements.push(Scalar::decode(self.dtype, stored));
+            elements.extend(Scalar::decode_all(self.dtype, &after[place.clone()]));
             after[place.clone()].copy_from_slice(&self.bytes[place]);
         }
         match after.iter().zip(&self.bytes).position(|(after, before)| after != before) {

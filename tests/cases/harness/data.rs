@@ -37,7 +37,9 @@ impl Data {
             }
             Data::Whole | Data::Special(_) => match dtype {
                 DType::Bool => f64::from(rng.random_range(0..2)),
-                DType::U8 | DType::U32 | DType::U64 => f64::from(rng.random_range(1..=8)),
+                DType::U4X2 | DType::U8 | DType::U16 | DType::U32 | DType::U64 => {
+                    f64::from(rng.random_range(1..=8))
+                }
                 _ => f64::from(rng.random_range(1..=4)) * if rng.random() { 1.0 } else { -1.0 },
             },
             Data::Between(low, high) => rng.random_range(*low..*high),

@@ -51,8 +51,9 @@ impl<'a> Trial<'a> {
         });
         let (rng, dense) = (&mut SmallRng::seed_from_u64(0), Layout::dense());
         let buffers = graph.tensors.values().map(|tensor| {
-            let shape: Vec<usize> =
-                tensor.dims.iter().map(|dim| dim.length.evaluate(&lengths).unwrap() as usize).collect();
+            let shape: Vec<usize> = (0..tensor.dims.len())
+                .map(|dim| tensor.extent(dim).evaluate(&lengths).unwrap() as usize)
+                .collect();
             let layout = case.layouts.get(&tensor.name).unwrap_or(&dense);
             let data = case.data.get(&tensor.name).unwrap_or(&Data::Whole);
             Buffer::new(

@@ -6,6 +6,7 @@ mod ragged;
 mod scans;
 mod scatters;
 mod selections;
+mod training;
 
 pub use self::pattern::Pattern;
 use self::ragged::*;
@@ -51,6 +52,15 @@ pub(crate) const ALL: &[Sized] = &[
     sized("median", &["rows", "n"], selections::median),
     sized("sort", &["rows", "n"], selections::sort),
     sized("dropout_norm", &["rows", "n"], selections::dropout_norm),
+    sized("nvfp4", &["rows", "n"], training::nvfp4),
+    sized("mxfp4", &["rows", "n"], training::mxfp4),
+    sized("int4_gemv", &["rows", "n"], training::int4_gemv),
+    sized("grad_norm", &["layers", "d"], training::grad_norm),
+    sized("adamw", &["layers", "d"], training::adamw),
+    sized("softmax_derived", &["rows", "n"], training::softmax_derived),
+    sized("cross_entropy_derived", &["rows", "n"], training::cross_entropy_derived),
+    sized("rms_norm_derived", &["rows", "n"], |k, sizes| training::norm_derived(k, sizes, false)),
+    sized("layer_norm_derived", &["rows", "n"], |k, sizes| training::norm_derived(k, sizes, true)),
     sized("segment_sum", &["segments"], segment_sum),
     sized("mean_pool", &["sequences", "width"], mean_pool),
     sized("segment_softmax", &["nodes", "heads"], segment_softmax),

@@ -26,6 +26,8 @@ pub enum Pattern {
     Hashed { count: usize, stream: u32, modulus: usize },
     /// So many bytes of the hashes.
     Bytes(usize),
+    /// So many halves of those bytes.
+    Nibbles(usize),
     /// So many keys under a bound, a few of which are far commoner than the rest.
     Zipf(usize, usize),
     /// Some experts for each token.
@@ -79,6 +81,7 @@ impl Pattern {
                 Box::new((0..count).map(move |at| hash(stream, at) % modulus))
             }
             Pattern::Bytes(count) => Box::new((0..count).map(|at| hash(1, at / 4) >> (at % 4 * 8) & 0xff)),
+            Pattern::Nibbles(count) => Box::new((0..count).map(|at| hash(1, at / 8) >> (at % 8 * 4) & 15)),
             Pattern::Zipf(count, n) => Box::new((0..count).map(move |at| {
                 ((n + hash(2, at) % n) >> (1 + hash(3, at) % n.ilog2().max(1) as usize)) * 40503 % n
             })),

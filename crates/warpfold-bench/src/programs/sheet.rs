@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use warpfold::{Axis, Builder, DType, InOut, Program, ProgramError, Val};
+use warpfold::{Axis, Builder, DType, F32, InOut, Program, ProgramError, Val};
 
 use crate::{Argument, Declared, Fill};
 
 pub(crate) struct Sheet<'a> {
-    builder: &'a Builder,
+    pub builder: &'a Builder,
     is_small: bool,
     declared: Declared,
     lengths: RefCell<HashMap<Axis, usize>>,
@@ -93,6 +93,20 @@ impl Sheet<'_> {
         self.builder.inout(name, dtype, axes.as_ref())
     }
 
+    /// An `f32` list along a listed axis.
+    pub fn list(&self, name: &str, elements: Axis, members: &[usize], fill: Fill) -> Val {
+        self.inputs.borrow_mut().push(listed(name, members, fill));
+        self.builder.input(name, F32, [elements])
+    }
+
+    /// Likewise one that is read and overwritten, and so counts as an input and as an output.
+    pub fn updated_list(&self, name: &str, elements: Axis, members: &[usize], fill: Fill) -> InOut {
+        [&self.inputs, &self.outputs]
+            .iter()
+            .for_each(|all| all.borrow_mut().push(listed(name, members, fill)));
+        self.builder.inout(name, F32, [elements])
+    }
+
     /// Says that a call touches only so many elements of an argument.
     pub fn uses(&self, name: &str, elements: usize) {
         let (mut inputs, mut outputs) = (self.inputs.borrow_mut(), self.outputs.borrow_mut());
@@ -105,7 +119,11 @@ impl Sheet<'_> {
     }
 
     fn argument(&self, name: &str, dtype: DType, axes: &[Axis]) -> Argument {
-        Argument::new(name, dtype, axes.iter().map(|&axis| self.length(axis)).collect(), Fill::Normal)
+        let mut argument =
+            Argument::new(name, dtype, axes.iter().map(|&axis| self.length(axis)).collect(), Fill::Normal);
+        let count = argument.stored().count() as usize;
+        argument.shape.last_mut().into_iter().for_each(|last| *last /= count);
+        argument
     }
 
     fn length(&self, axis: Axis) -> usize {
@@ -116,4 +134,8 @@ impl Sheet<'_> {
         self.lengths.borrow_mut().insert(axis, length);
         axis
     }
+}
+
+fn listed(name: &str, members: &[usize], fill: Fill) -> Argument {
+    Argument { members: Some(members.into()), ..Argument::new(name, F32, vec![members.iter().sum()], fill) }
 }

@@ -32,11 +32,14 @@ const LEAST_RUNS: usize = 3;
 const RESERVED_CORES: usize = 3;
 const POLL: Duration = Duration::from_millis(5);
 
-/// For each output, some runs of its elements by their first position.
-pub struct Answer(Vec<Vec<(usize, Vec<Expected>)>>);
+/// For each output, some runs of its elements with their positions.
+pub struct Answer(Vec<Vec<(Range<usize>, Vec<Expected>)>>);
 
 impl Answer {
     pub fn new(case: &Case, data: &Data) -> Result<Answer> {
+        if case.inputs.iter().any(|input| input.members.is_some()) {
+            return Ok(Answer(Vec::new()));
+        }
         let program = case.program(Declared::Static);
         let graph = internals::graph(&program);
         let bytes: Vec<_> =
@@ -56,7 +59,7 @@ impl Answer {
         let poisoned = |tensor: &graph::Tensor| View {
             bytes: &[POISON; 8],
             origin: 0,
-            shape: tensor.dims.iter().filter_map(|dim| dim.length.as_constant()).collect(),
+            shape: (0..tensor.dims.len()).filter_map(|dim| tensor.extent(dim).as_constant()).collect(),
             strides: vec![0; tensor.dims.len()],
         };
         let tensors = graph
@@ -68,11 +71,10 @@ impl Answer {
 
         let written = graph.tensors.iter().filter(|(_, tensor)| tensor.role != Role::Input);
         let outputs = written.zip(&case.outputs).map(|((id, _), output)| {
-            let runs = sample(points, output);
-            let mut all = reference
-                .evaluate_at(id, runs.iter().cloned().flatten().map(|position| position as u64))
-                .into_iter();
-            runs.into_iter().map(|run| (run.start, all.by_ref().take(run.len()).collect())).collect()
+            let (runs, each) = (sample(points, output), output.stored().count() as usize);
+            let positions = runs.iter().flat_map(|run| run.start * each..run.end * each);
+            let mut all = reference.evaluate_at(id, positions.map(|position| position as u64)).into_iter();
+            runs.into_iter().map(|run| (run.clone(), all.by_ref().take(run.len() * each).collect())).collect()
         });
         let answer = Answer(outputs.collect());
         let open =
@@ -85,11 +87,12 @@ impl Answer {
     pub fn check(&self, outputs: &[(String, Tensor)]) -> Result<()> {
         for ((name, tensor), runs) in outputs.iter().zip(&self.0) {
             let flat = tensor.reshape(&[tensor.numel()])?;
-            for (start, expected) in runs {
-                let found = flat.slice(0, *start..start + expected.len())?.to_f64()?;
+            for (run, expected) in runs {
+                let found = flat.slice(0, run.clone())?.to_f64()?;
                 if let Some(at) = expected.iter().zip(&found).position(|(expected, found)| expected != found)
                 {
-                    let (position, found, expected) = (start + at, found[at], expected[at]);
+                    let (position, found, expected) =
+                        (run.start + at * run.len() / found.len(), found[at], expected[at]);
                     bail!("wrong answer: element {position} of `{name}` is {found}, expected {expected}");
                 }
             }

@@ -1,7 +1,7 @@
 //! The sets of inputs and outputs that a case's calls rotate over.
 
 use anyhow::Result;
-use warpfold::{Call, Device, Kernel, Tensor, U8, internals};
+use warpfold::{Call, Device, Kernel, Tensor, TensorList, U8, internals};
 use warpfold_bench::{Case, Tensors};
 use warpfold_runtime::backend::StreamHandle;
 
@@ -35,6 +35,10 @@ impl Buffers {
     /// The call of the set whose turn it is.
     pub fn call<'a>(&'a self, kernel: &'a Kernel, turn: usize) -> Call<'a> {
         self.sets[turn % self.sets.len()].call(kernel)
+    }
+
+    pub fn first_lists(&self) -> &[(String, TensorList<'static>, bool)] {
+        &self.sets[0].lists
     }
 
     pub fn first_outputs(&self) -> &[(String, Tensor)] {

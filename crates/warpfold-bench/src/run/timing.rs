@@ -7,6 +7,8 @@ use super::answer::Answer;
 use super::buffers::Buffers;
 use super::median;
 
+const CHECKED_OF_A_MEMBER: usize = 256;
+
 /// How long to spend on a figure.
 #[derive(Clone, Copy)]
 pub struct Method {
@@ -41,8 +43,12 @@ impl Rig<'_> {
     /// The microseconds of a call that gives the right answer, unless the device is a simulator.
     pub fn checked_time(&self, answer: &Answer, method: Method) -> Result<Option<f64>> {
         self.buffers.poison()?;
-        self.run_once()?;
-        answer.check(self.buffers.first_outputs())?;
+        if self.buffers.first_lists().is_empty() {
+            self.run_once()?;
+            answer.check(self.buffers.first_outputs())?;
+        } else {
+            self.check_lists()?;
+        }
         (!self.stream.device().is_simulator()).then(|| self.time(method)).transpose()
     }
 
@@ -63,6 +69,15 @@ impl Rig<'_> {
         };
         let mut seconds = (0..=method.replays).map(replay).collect::<Result<Vec<f64>>>()?;
         Ok(median(seconds.split_off(1)) * 1e6 / calls as f64)
+    }
+
+    /// Lists are updated in place, so their answer follows from what they hold now.
+    fn check_lists(&self) -> Result<()> {
+        let reference = self.buffers.call(self.kernel, 0).reference()?.sharp();
+        self.run_once()?;
+        self.buffers.first_outputs().iter().try_for_each(|(name, found)| reference.check(name, found))?;
+        let mut written = self.buffers.first_lists().iter().filter(|list| list.2);
+        Ok(written.try_for_each(|(name, list, _)| reference.check_list(name, list, CHECKED_OF_A_MEMBER))?)
     }
 
     fn queue(&self, turn: usize) -> Result<(), Error> {

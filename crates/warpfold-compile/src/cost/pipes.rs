@@ -68,7 +68,10 @@ impl Pipes {
             Op::Cast(_) | Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven if ty != Type::Bool => {
                 Pipes::SPECIAL
             }
-            Op::RoundTo(_) => Pipes::LOGIC * 1.5,
+            Op::Encode(DType::F4E2M1X2) => function(6.0, 2.0, 0.0),
+            Op::RoundTo(DType::F4E2M1X2) => function(7.0, 6.0, 0.0),
+            Op::Decode(DType::F4E2M1X2) => function(1.0, 4.0, 0.0),
+            Op::RoundTo(_) | Op::Encode(_) | Op::Decode(_) => Pipes::LOGIC * 1.5,
             Op::Select => Pipes::LOGIC * words,
             Op::Math(Div | Sqrt | Rsqrt) | Op::Div if ty == Type::F64 => {
                 Pipes::DOUBLE * 9.0 + function(4.0, 3.0, 1.0)

@@ -2,7 +2,7 @@
 //! are tallied. Anything else is a stable sort of the keys, and then a total of each run, so that the bits repeat.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::graph::{AxisId, Graph, Keyed, Named, NamedOp, Node, NodeId, Reduction, Side};
+use warpfold_ir::graph::{AxisId, Graph, Keyed, Named, NamedOp, Node, NodeId, Reduction};
 use warpfold_ir::scalar::{Op, Type};
 use warpfold_size::Facts;
 
@@ -123,7 +123,7 @@ impl<'g> Total<'g> {
 
     fn tallied(&self, kit: &Kit) -> Option<Term<'g>> {
         let (op, axes, any) =
-            (self.any.look(|graph| only_op(graph, &self.reduction))?, &self.reduction.axes, self.any);
+            (self.any.look(|graph| graph.only_op(&self.reduction.monoid))?, &self.reduction.axes, self.any);
         let (x, nothing) =
             (any.sibling(self.keyed.elements[0]), any.sibling(self.reduction.monoid.identity[0]));
         let own = match self.keyed.bins[..] {
@@ -195,14 +195,4 @@ impl<'g> Total<'g> {
         let own = Reduction { elements: self.keyed.elements.clone(), ..self.reduction.clone() };
         Pieces::new(kit, any, along, self.is_wide()).reduce(kit, &runs, &own, inner)
     }
-}
-
-/// The one op that a reduction's monoid is.
-fn only_op(graph: &Graph, reduction: &Reduction) -> Option<Op> {
-    let &[combine] = &reduction.monoid.combine[..] else { return None };
-    let Node::Apply(op, sides) = graph.node(combine) else { return None };
-    let has = |wanted: Side| {
-        sides.iter().any(|&it| matches!(graph.node(it), Node::State { side, .. } if *side == wanted))
-    };
-    Some(*op).filter(|op| op.is_reducing() && has(Side::Left) && has(Side::Right))
 }

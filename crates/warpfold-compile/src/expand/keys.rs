@@ -140,11 +140,11 @@ pub(super) fn range(graph: &Graph, id: NodeId) -> (i128, i128) {
     /// Each step looks at two operands, so it must stop soon.
     const DEPTH: u32 = 6;
     fn within(graph: &Graph, id: NodeId, depth: u32) -> (i128, i128) {
-        let (all, of) = (limits(graph.type_of(id).dtype()), |id: NodeId| within(graph, id, depth - 1));
+        let (all, of) = (graph.type_of(id).dtype().limits(), |id: NodeId| within(graph, id, depth - 1));
         let found = match graph.node(id) {
             Node::Constant(value) => (value.as_int(), value.as_int()),
-            Node::Load { tensor, .. } => limits(graph.tensors[*tensor].dtype),
-            Node::Apply(Op::RoundTo(dtype), _) => limits(*dtype),
+            Node::Load { tensor, .. } => graph.tensors[*tensor].dtype.limits(),
+            Node::Apply(Op::RoundTo(dtype), _) => dtype.limits(),
             _ if depth == 0 => all,
             Node::Named(at) if at.op == NamedOp::At => of(at.body()),
             Node::Apply(Op::Cast(_), from) if !graph.type_of(from[0]).is_float() => of(from[0]),
@@ -161,13 +161,4 @@ pub(super) fn range(graph: &Graph, id: NodeId) -> (i128, i128) {
         if all.0 <= found.0 && found.1 <= all.1 { found } else { all }
     }
     within(graph, id, DEPTH)
-}
-
-fn limits(dtype: DType) -> (i128, i128) {
-    let count = 1i128 << (8 * dtype.bytes());
-    match dtype {
-        DType::Bool => (0, 1),
-        DType::U8 | DType::U32 | DType::U64 => (0, count - 1),
-        _ => (-count / 2, count / 2 - 1),
-    }
 }

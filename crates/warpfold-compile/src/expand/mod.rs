@@ -109,7 +109,7 @@ fn expand_named(graph: &mut Graph, facts: &Facts, precise: bool) {
                 NamedOp::Reach { part } => {
                     kit.reach(x, whole.sibling(named.bound[1]), over, free(0))[part as usize]
                 }
-                NamedOp::Boundary | NamedOp::Owner | NamedOp::At => whole,
+                NamedOp::Boundary | NamedOp::Owner | NamedOp::At | NamedOp::Marked(_) => whole,
             }
             .id
         })

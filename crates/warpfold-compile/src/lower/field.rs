@@ -45,11 +45,11 @@ impl Builder {
 
     fn field(&self, value: Value) -> Field {
         let whole = Field { word: value, at: 0, bits: 32, is_signed: self.types[value].is_signed() };
-        if let Some(&Expr::Unpack(dtype @ (DType::U8 | DType::I8 | DType::I16), word, element)) =
+        if let Some(&Expr::Unpack(dtype @ (DType::U8 | DType::I8 | DType::U16 | DType::I16), word, element)) =
             self.definition(value)
         {
-            let bits = 8 * dtype.bytes();
-            return Field { word, at: element * bits, bits, is_signed: dtype != DType::U8 };
+            let bits = dtype.bits();
+            return Field { word, at: element * bits, bits, is_signed: dtype.limits().0 < 0 };
         }
         let Some((op @ (Op::And | Op::Shr), inner, constant @ 1..)) = self.with_constant(value) else {
             return whole;

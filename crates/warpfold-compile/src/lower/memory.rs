@@ -12,11 +12,11 @@ use super::builder::Mask;
 use super::place::Point;
 use super::window::View;
 use crate::algebra::Algebra;
-use crate::region::Unflatten;
+use crate::region::{CheckedIndex, Unflatten};
 use crate::tile::{self, Trip};
 
 /// Elements often share an address in an operand that is broadcast along them.
-type Loaded = FxHashMap<(Value, i32, u32, Mask), Values>;
+pub(super) type Loaded = FxHashMap<(Value, i32, u32, Mask), Values>;
 
 impl Lowering<'_> {
     pub fn load(
@@ -37,12 +37,18 @@ impl Lowering<'_> {
             .map_or(0.into(), |dim| self.place.digit(self.mapping.digit(dim)));
         let is_needed = self.code.less(&spare, &1.into());
         let mut elements = vec![None; self.place.points(dims).len()];
-        for piece in self.pieces(access) {
+        let pieces = self.pieces(access);
+        let paged = self.problem.accesses[access]
+            .is_paged
+            .then(|| self.load_paged(access, &pieces, indices, is_needed));
+        for (number, piece) in pieces.into_iter().enumerate() {
             let is_wanted = indices.get(operand.checked.len()).and_then(|&guard| {
                 let each: Vec<Value> = piece.iter().map(|point| self.element(guard, point)).collect();
                 each.into_iter().reduce(|any, one| self.code.apply(Op::Or, &[any, one]))
             });
-            let words = if self.mapping.widths[access].is_shifted && piece.len() > 1 {
+            let words = if let Some(paged) = &paged {
+                paged[number].clone()
+            } else if self.mapping.widths[access].is_shifted && piece.len() > 1 {
                 self.load_shifted(access, &piece[0], is_wanted, &mut loaded)
             } else {
                 let (from, mask) = self.address(access, &piece[0], indices, view.as_ref(), &0.into());
@@ -70,6 +76,9 @@ impl Lowering<'_> {
         let (is_first_thread, is_first_block) =
             (self.is_first_with(dims.iter().map(|dim| self.mapping.digit(dim))), self.is_first_block(access));
         let owns = self.code.both(is_first_thread, is_first_block);
+        if self.problem.accesses[access].is_paged {
+            return self.store_paged(value, access, &self.pieces(access), owns);
+        }
         let overlapped =
             self.mapping.schedule.overlapped_dim().filter(|&dim| window.is_none() && dims.contains(dim));
         // What only a few points store is worked out in a branch, which most warps pass by.
@@ -191,19 +200,29 @@ impl Lowering<'_> {
         let offset = self.offset(access, &|dim| position(dim).at.clone()) - back;
         let mut pointer = self.pointer(operand.tensor);
         for (checked, &index) in operand.checked.iter().zip(indices) {
-            let (is_picked, index) = self.picked(self.element(index, point));
-            mask = self.code.both(mask, is_picked);
-            let [length, stride] =
-                [&checked.length, &checked.stride].map(|size| self.code.size(size, Type::I64));
-            // As an unsigned number, a negative index is past any length.
-            let unsigned = [index, length].map(|value| self.code.apply(Op::Bitcast(Type::U64), &[value]));
-            let in_range = self.code.apply(Op::Lt, &unsigned);
-            mask = self.code.both(mask, Some(in_range));
+            let (index, is_valid) = self.checked_index(checked, index, point);
+            mask = self.code.both(mask, Some(is_valid));
+            let stride = self.code.size(&checked.stride, Type::I64);
             let elements = self.code.apply(Op::Mul, &[index, stride]);
             pointer = self.code.advance(pointer, elements, operand.dtype.bytes().into());
         }
         let at = self.code.global(pointer, &offset, operand.dtype.bytes());
         (Address { is_streamed: self.relay.streamed.contains(&access), ..at }, mask)
+    }
+
+    /// An index that is data, and whether it lies in its dim.
+    pub fn checked_index(
+        &mut self,
+        checked: &CheckedIndex,
+        index: tile::Value,
+        point: &Point,
+    ) -> (Value, Value) {
+        let ((is_picked, index), length) =
+            (self.picked(self.element(index, point)), self.code.size(&checked.length, Type::I64));
+        // As an unsigned number, a negative index is past any length.
+        let unsigned = [index, length].map(|value| self.code.apply(Op::Bitcast(Type::U64), &[value]));
+        let in_range = self.code.apply(Op::Lt, &unsigned);
+        (index, self.code.both(is_picked, Some(in_range)).expect("it has a test"))
     }
 
     /// Loads the two aligned pieces that a misaligned one straddles. The peel's margin keeps both inside the row.
@@ -221,7 +240,7 @@ impl Lowering<'_> {
         self.code.shift_down(&both, shift, operand.dtype.bytes())
     }
 
-    fn load_once(&mut self, from: Address, bytes: u32, mask: Mask, loaded: &mut Loaded) -> Values {
+    pub fn load_once(&mut self, from: Address, bytes: u32, mask: Mask, loaded: &mut Loaded) -> Values {
         loaded
             .entry((from.base, from.offset, bytes, mask))
             .or_insert_with(|| self.code.load(from, bytes, mask))

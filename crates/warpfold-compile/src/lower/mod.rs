@@ -18,6 +18,7 @@ mod memory;
 mod monoid;
 mod network;
 mod order;
+mod pages;
 mod peephole;
 mod place;
 mod relay;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::graph::{
-    AxisId, AxisSet, Graph, Node, NodeId, Reduction, ReductionId, Role, Store, Tensor, TensorId,
+    AxisId, AxisSet, Graph, Node, NodeId, Reduction, ReductionId, Role, Storage, Store, Tensor, TensorId,
 };
 use warpfold_ir::scalar::Op;
 use warpfold_size::Size;
@@ -210,10 +210,11 @@ impl<'a> Division<'a> {
         {
             let hazard = in_place::hazard(&mut region.graph, &nodes, axes, store.tensor);
             if self.is_read_later(store.tensor) || (redirects && hazard.is_some()) {
-                let stand_in = region
-                    .graph
-                    .tensors
-                    .push(Tensor { role: Role::Scratch, ..from.tensors[store.tensor].clone() });
+                let stand_in = region.graph.tensors.push(Tensor {
+                    role: Role::Scratch,
+                    storage: Storage::Strided,
+                    ..from.tensors[store.tensor].clone()
+                });
                 region.graph.stores[position].tensor = stand_in;
                 copies.push((store.tensor, stand_in));
             } else if let Some(hazard) = hazard {

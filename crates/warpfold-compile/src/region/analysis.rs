@@ -160,7 +160,7 @@ impl Reducing {
         Reducing {
             is_split,
             is_nonempty: setting.variant.facts.prove_le(&1.into(), &numel).is_proved(),
-            op: steps::only_op(graph, &reduction.monoid),
+            op: steps::folding_op(graph, &reduction.monoid),
             limit: Limit::of(graph, reduction),
             captured: captured(graph, id),
             varying: if reduction.key.is_some() {

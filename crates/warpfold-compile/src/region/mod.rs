@@ -10,7 +10,7 @@ use warpfold_ir::target::Target;
 
 pub(crate) use analysis::{Analysis, Port};
 pub(crate) use indexing::{Indexing, Unflatten, parts_symbol};
-pub(crate) use operand::{Operand, alignment};
+pub(crate) use operand::{CheckedIndex, Operand, alignment};
 
 use crate::options::Options;
 use crate::variant::Variant;

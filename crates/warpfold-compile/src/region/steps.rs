@@ -28,7 +28,7 @@ impl Algebra for Nodes<'_> {
 }
 
 /// The op of a monoid whose fold is that op of its one component.
-pub(super) fn only_op(graph: &Graph, monoid: &Monoid) -> Option<Op> {
+pub(super) fn folding_op(graph: &Graph, monoid: &Monoid) -> Option<Op> {
     let &[total] = monoid.fold.as_deref()? else { return None };
     let &Node::Across(op, term) = graph.node(total) else { return None };
     matches!(graph.node(term), Node::State { .. }).then_some(op)

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 use warpfold_ir::graph::{Graph, NamedOp, Node, NodeId, Store};
-use warpfold_ir::scalar::{DType, Function, Op, Type};
+use warpfold_ir::scalar::{Function, Op, Type};
 
 use crate::term::{self, Term};
 
@@ -11,21 +11,17 @@ use crate::term::{self, Term};
 const LEAST_DIVISOR_POWER: i32 = -70;
 const GREATEST_DIVISOR_POWER: i32 = 124;
 
-fn is_fp8(dtype: DType) -> bool {
-    matches!(dtype, DType::F8E4M3 | DType::F8E5M2)
-}
-
-/// Whether it is an op that turns a float into an integer or an fp8 number.
+/// Whether it is an op that turns a float into an integer or a coarse float.
 fn saturates(graph: &Graph, id: NodeId) -> bool {
     match *graph.node(id) {
         Node::Apply(Op::Cast(to), ref from) => to.is_integer() && graph.type_of(from[0]).is_float(),
-        Node::Apply(Op::RoundTo(dtype), _) => is_fp8(dtype),
+        Node::Apply(Op::RoundTo(dtype) | Op::Encode(dtype), _) => dtype.is_coarse(),
         _ => false,
     }
 }
 
-fn stores_fp8(graph: &Graph, store: &Store) -> bool {
-    is_fp8(graph.tensors[store.tensor].dtype)
+fn stores_coarsely(graph: &Graph, store: &Store) -> bool {
+    graph.tensors[store.tensor].dtype.is_coarse()
 }
 
 /// A division of reduced values, as in a mean, happens once a row and stays exact too.
@@ -34,7 +30,7 @@ pub(crate) fn use_fast_division(graph: &mut Graph) {
         saturates(graph, id)
             || matches!(graph.node(id), Node::Apply(Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven, _))
     };
-    let stored = graph.stores.iter().filter(|store| stores_fp8(graph, store)).map(|store| store.value);
+    let stored = graph.stores.iter().filter(|store| stores_coarsely(graph, store)).map(|store| store.value);
     let roundings = graph.live_nodes().into_iter().filter(rounds).chain(stored);
     let feeds_rounding: FxHashSet<NodeId> = graph.reachable(roundings).into_iter().collect();
 
@@ -71,10 +67,10 @@ pub(crate) fn use_fast_division(graph: &mut Graph) {
     });
 }
 
-/// Lets correctly rounded divisions by one value share its reciprocal, where they only lead to an integer or an
-/// fp8 number. The last bit of a quotient under 2^-24 or near overflow may then be wrong, and cannot show.
+/// Lets correctly rounded divisions by one value share its reciprocal, where they only lead to an integer or a
+/// coarse float. The last bit of a quotient under 2^-24 or near overflow may then be wrong, and cannot show.
 pub(crate) fn share_exact_reciprocals(graph: &mut Graph) {
-    let stores = graph.stores.iter().filter(|store| !stores_fp8(graph, store));
+    let stores = graph.stores.iter().filter(|store| !stores_coarsely(graph, store));
     let mut shows: FxHashSet<NodeId> = stores.map(|store| store.value).collect();
     for id in graph.live_nodes().into_iter().rev() {
         use Op::*;

@@ -22,6 +22,8 @@ pub(crate) struct Access {
     pub is_guarded: bool,
     /// Whether that test counts from the end, as it does in the pieces of segments. Most of those are whole.
     pub is_mostly_live: bool,
+    /// Whether it is a list of tensors, whose pages lie anywhere.
+    pub is_paged: bool,
     /// Whether a tile of it is a box of contiguous stretches, which a block can copy.
     pub is_boxed: bool,
     /// Whether whole aligned vectors around its elements may be read.
@@ -71,7 +73,9 @@ impl Access {
         };
         let strides: Vec<Option<Size>> = dims.iter().map(stride).collect();
         let run = run_steps(analysis, dims, operand);
-        let is_read_only = matches!(port, Port::Load(_)) && graph.tensors[operand.tensor].role != Role::InOut;
+        let is_paged = graph.tensors[operand.tensor].is_paged();
+        let can_stray =
+            matches!(port, Port::Load(_)) && graph.tensors[operand.tensor].role != Role::InOut && !is_paged;
         let guard = match port {
             Port::Load(id) if let Node::Load { guard, .. } = graph.node(id) => *guard,
             _ => None,
@@ -87,16 +91,18 @@ impl Access {
             is_large,
             is_guarded,
             is_mostly_live: position.is_some_and(|it| it.terms().iter().any(|term| term.coefficient < 0)),
+            is_paged,
             is_boxed: !is_guarded
+                && !is_paged
                 && operand.checked.is_empty()
                 && strides.iter().all(Option::is_some)
                 && !run.is_empty(),
-            can_overread: is_read_only && analysis.setting.variant.is_dense(operand.tensor),
+            can_overread: can_stray && analysis.setting.variant.is_dense(operand.tensor),
             strides,
             run,
             skew: None,
             // A shifted load also touches its neighbours' elements, which in an inout they may be writing.
-            can_shift: is_read_only,
+            can_shift: can_stray,
         }
     }
 

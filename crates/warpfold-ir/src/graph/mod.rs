@@ -7,6 +7,7 @@ mod axis;
 mod keyed;
 mod named;
 mod node;
+mod pages;
 mod print;
 mod rewrite;
 mod signature;
@@ -23,6 +24,7 @@ pub use axis::{Axis, AxisId, AxisSet};
 pub use keyed::Keyed;
 pub use named::{Named, NamedOp, Part};
 pub use node::{Key, Monoid, Node, NodeId, Operands, Placing, Prefix, Reduction, ReductionId, Side};
+pub use pages::{PAGE, Page, Storage};
 pub use signature::{Condition, Dim, Requirement, Role, ScalarArgument, ScalarId, Store, Tensor, TensorId};
 pub use span::{Over, Span};
 pub use substitute::{Outgrown, Room};
@@ -189,6 +191,16 @@ impl Graph {
         self.interned[&Node::Reduced { reduction: scan, component: 0 }]
     }
 
+    /// The one op that a monoid is.
+    pub fn only_op(&self, monoid: &Monoid) -> Option<Op> {
+        let &[combine] = &monoid.combine[..] else { return None };
+        let Node::Apply(op, sides) = self.node(combine) else { return None };
+        let has = |wanted: Side| {
+            sides.iter().any(|&it| matches!(self.node(it), Node::State { side, .. } if *side == wanted))
+        };
+        Some(*op).filter(|op| op.is_reducing() && has(Side::Left) && has(Side::Right))
+    }
+
     /// The tensor that a node loads from.
     pub fn tensor_of(&self, id: NodeId) -> Option<TensorId> {
         if let Node::Load { tensor, .. } = *self.node(id) { Some(tensor) } else { None }
@@ -201,7 +213,13 @@ impl Graph {
             Dim { name, length, axes: vec![axis] }
         };
         let dims = axes.iter().map(dim).collect();
-        self.tensors.push(Tensor { name: "scratch".into(), dtype, dims, role: Role::Scratch })
+        self.tensors.push(Tensor {
+            name: "scratch".into(),
+            dtype,
+            dims,
+            role: Role::Scratch,
+            storage: Storage::Strided,
+        })
     }
 
     /// How many scratch tensors come before one.
@@ -289,7 +307,7 @@ impl Graph {
                 let ty = match named.op {
                     op if op.part() == Some(Part::Index) => Type::I64,
                     op if op.part().is_some() => body,
-                    NamedOp::At | NamedOp::Boundary | NamedOp::Owner => body,
+                    NamedOp::At | NamedOp::Boundary | NamedOp::Owner | NamedOp::Marked(_) => body,
                     _ if body.is_float() => body,
                     _ => named.free.last().map_or(Type::F32, |&last| self.type_of(last)),
                 };

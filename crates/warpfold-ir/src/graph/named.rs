@@ -85,6 +85,8 @@ pub enum NamedOp {
     /// With the same second free operand: the number of the last boundary that the first does not lie before, or -1 if
     /// that is none or the last of all.
     Owner,
+    /// Only while a program is being written: the body, with a note for gradients, which has this number.
+    Marked(u32),
 }
 
 /// What a ranking gives of an element.

@@ -79,7 +79,8 @@ impl fmt::Display for Graph {
         }
         for tensor in self.tensors.values() {
             let dims: Vec<&str> = tensor.dims.iter().map(|dim| dim.name.as_str()).collect();
-            writeln!(f, "  {:?} {:?}: {}{dims:?}", tensor.role, tensor.name, tensor.dtype)?;
+            let kind = if tensor.is_paged() { ", a list" } else { "" };
+            writeln!(f, "  {:?} {:?}: {}{dims:?}{kind}", tensor.role, tensor.name, tensor.dtype)?;
         }
         for id in self.live_nodes() {
             let axes = self.show_axes(self.axes_of(id).iter());

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use serde::Serialize;
 use warpfold_size::{Congruence, Facts, Interval, Size, Symbol};
 
-use super::{AxisId, AxisSet, Graph, NodeId};
+use super::{AxisId, AxisSet, Graph, NodeId, Storage};
 use crate::scalar::DType;
 
 crate::handle!(
@@ -39,7 +39,7 @@ pub enum Role {
 pub struct Dim {
     /// The user's name for its axis.
     pub name: String,
-    /// What the tensor's extent must be. Under the requirements it is the product of `axes`' lengths.
+    /// In elements. Under the requirements it is the product of `axes`' lengths.
     pub length: Size,
     /// The axis, or the parts of a split one, outermost first.
     pub axes: Vec<AxisId>,
@@ -56,9 +56,28 @@ pub struct Tensor {
     pub dims: Vec<Dim>,
     /// How it is used.
     pub role: Role,
+    /// Where its elements are.
+    pub storage: Storage,
 }
 
 impl Tensor {
+    /// What a dim's length is in memory, where the last counts pairs.
+    pub fn extent(&self, dim: usize) -> Size {
+        self.dims[dim].length.floor_div(self.elements_per_step(dim))
+    }
+
+    /// The elements that one step along a dim of its memory passes.
+    #[inline]
+    pub fn elements_per_step(&self, dim: usize) -> i64 {
+        if dim + 1 == self.dims.len() { self.dtype.count().into() } else { 1 }
+    }
+
+    /// Whether it is a list of tensors.
+    #[inline]
+    pub fn is_paged(&self) -> bool {
+        matches!(self.storage, Storage::Paged { .. })
+    }
+
     /// The count of its elements.
     pub fn numel(&self) -> Size {
         self.dims.iter().map(|dim| dim.length.clone()).product()

@@ -237,10 +237,10 @@ impl Expr {
             Expr::Thread | Expr::Block => Some(Type::I32),
             Expr::Apply(op, _) => op.result_type(operands),
             Expr::Unpack(dtype, _, element) => {
-                (dtype.is_packed() && all(Type::U32) && *element < 4 / dtype.bytes()).then(|| dtype.widened())
+                (dtype.is_packed() && all(Type::U32) && *element < 32 / dtype.bits()).then(|| dtype.widened())
             }
             Expr::Pack(dtype, _) => {
-                let fits = (1..=4 / dtype.bytes() as usize).contains(&operands.len());
+                let fits = (1..=32 / dtype.bits() as usize).contains(&operands.len());
                 (dtype.is_packed() && all(dtype.widened()) && fits).then_some(Type::U32)
             }
             Expr::Paired(Op::Min | Op::Max, DType::F16 | DType::BF16, ..)

@@ -13,6 +13,8 @@ impl Op {
             Op::Cast(to) => Scalar::int(to, a.as_int()),
             Op::Bitcast(to) => Scalar::from_bits(to, a.bits()),
             Op::RoundTo(dtype) => Scalar::decode(dtype, a.encode(dtype)),
+            Op::Encode(dtype) => Scalar::from_bits(Type::I32, a.encode(dtype)),
+            Op::Decode(dtype) => Scalar::decode(dtype, a.bits()),
             Op::Math(function) => {
                 Scalar::float(ty, function.evaluate(ty.math_form(precise), a.as_float(), b.as_float()))
             }

@@ -65,8 +65,12 @@ pub enum Op {
     /// The same bits as another number type of the same width.
     Bitcast(Type),
     /// What a value of type `dtype.widened()` becomes when it is stored as a packed `dtype`, other than
-    /// `Bool`, and loaded again. Floats round to nearest even, fp8 saturates, and integers wrap.
+    /// `Bool`, and loaded again. Floats round to nearest even, those under 16 bits saturate, and integers wrap.
     RoundTo(DType),
+    /// The bits that an `F32` is stored as in a packed float dtype, as an `I32`. Those of a NaN are any NaN's.
+    Encode(DType),
+    /// The `F32` that the low bits of an `I32` stand for in a packed float dtype.
+    Decode(DType),
     /// A function of floats from `kernels-nvptx`, within its stated error bound.
     Math(Function),
 }
@@ -78,6 +82,7 @@ impl Op {
         let ty = *operands.last()?;
         let alike = |count: usize| operands.len() == count && operands.iter().all(|&other| other == ty);
         let number = ty != Type::Bool;
+        let is_narrow_float = |dtype: DType| dtype.is_packed() && dtype.widened().is_float();
         let (legal, result) = match self {
             Neg => (alike(1) && number, ty),
             Abs => (alike(1) && (ty.is_float() || ty.is_signed()), ty),
@@ -93,6 +98,8 @@ impl Op {
             Cast(to) => (alike(1), to),
             Bitcast(to) => (alike(1) && number && to.bits() == ty.bits(), to),
             RoundTo(dtype) => (alike(1) && number && dtype.is_packed() && dtype.widened() == ty, ty),
+            Encode(dtype) => (operands == [Type::F32] && is_narrow_float(dtype), Type::I32),
+            Decode(dtype) => (operands == [Type::I32] && is_narrow_float(dtype), Type::F32),
             Math(function) => (alike(function.arity()) && ty.is_float(), ty),
         };
         legal.then_some(result)
@@ -110,6 +117,8 @@ impl fmt::Display for Op {
             Op::Cast(ty) => write!(f, "cast.{ty}"),
             Op::Bitcast(ty) => write!(f, "bitcast.{ty}"),
             Op::RoundTo(dtype) => write!(f, "round_to.{dtype}"),
+            Op::Encode(dtype) => write!(f, "encode.{dtype}"),
+            Op::Decode(dtype) => write!(f, "decode.{dtype}"),
             Op::Math(function) => write!(f, "math.{}", function.name()),
             _ => f.write_str(&format!("{self:?}").to_lowercase()),
         }

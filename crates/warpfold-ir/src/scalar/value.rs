@@ -1,7 +1,7 @@
 use std::fmt;
 
 use half::{bf16, f16};
-use kernels_nvptx::fp8;
+use kernels_nvptx::{fp8, microscaling};
 use serde::{Deserialize, Serialize};
 
 use super::{DType, Type};
@@ -91,9 +91,14 @@ impl Scalar {
         let single = |value: f32| Scalar::from_bits(Type::F32, value.to_bits().into());
         match dtype {
             DType::Bool => Scalar::bool(stored as u8 != 0),
+            DType::I4X2 => Scalar::int(Type::I32, ((stored as i8) << 4 >> 4).into()),
+            DType::U4X2 => Scalar::int(Type::I32, (stored & 15).into()),
             DType::I8 => Scalar::int(Type::I32, (stored as i8).into()),
             DType::U8 => Scalar::int(Type::I32, (stored as u8).into()),
             DType::I16 => Scalar::int(Type::I32, (stored as i16).into()),
+            DType::U16 => Scalar::int(Type::I32, (stored as u16).into()),
+            DType::F4E2M1X2 => single(microscaling::decode_e2m1(stored as u32)),
+            DType::F8E8M0 => single(microscaling::decode_e8m0(stored as u32)),
             DType::F8E4M3 => single(fp8::decode_e4m3((stored as u8).into())),
             DType::F8E5M2 => single(fp8::decode_e5m2((stored as u8).into())),
             DType::F16 => single(f16::from_bits(stored as u16).to_f32()),
@@ -106,12 +111,34 @@ impl Scalar {
     pub fn encode(self, dtype: DType) -> u64 {
         let single = f32::from_bits(self.bits as u32);
         match dtype {
+            DType::F4E2M1X2 => microscaling::encode_e2m1(single).into(),
+            DType::F8E8M0 => microscaling::encode_e8m0(single).into(),
             DType::F8E4M3 => fp8::encode_e4m3(single).into(),
             DType::F8E5M2 => fp8::encode_e5m2(single).into(),
             DType::F16 => f16::from_f32(single).to_bits().into(),
             DType::BF16 => bf16::from_f32(single).to_bits().into(),
-            _ => self.bits & (u64::MAX >> (64 - 8 * dtype.bytes())),
+            _ => self.bits & (u64::MAX >> (64 - dtype.bits())),
         }
+    }
+
+    /// Widens each element of some little-endian memory.
+    pub fn decode_all(dtype: DType, bytes: &[u8]) -> impl Iterator<Item = Scalar> {
+        bytes.chunks_exact(dtype.bytes() as usize).flat_map(move |unit| {
+            let stored = unit.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            (0..dtype.count()).map(move |place| Scalar::decode(dtype, stored >> (place * dtype.bits())))
+        })
+    }
+
+    /// The little-endian memory of some widened elements. An odd one out of a pair is dropped.
+    pub fn encode_all(dtype: DType, values: impl IntoIterator<Item = Scalar>) -> Vec<u8> {
+        let (mut codes, mut bytes) = (values.into_iter().map(|value| value.encode(dtype)), Vec::new());
+        let mut unit = || {
+            (0..dtype.count()).map(|place| Some(codes.next()? << (place * dtype.bits()))).sum::<Option<u64>>()
+        };
+        while let Some(stored) = unit() {
+            bytes.extend_from_slice(&stored.to_le_bytes()[..dtype.bytes() as usize]);
+        }
+        bytes
     }
 }
 

@@ -132,7 +132,7 @@ pub fn legal_ops() -> Vec<(Op, Vec<Type>)> {
         Shr, Eq, Ne, Lt, Le, Fma, Select,
     ];
     ops.extend(Type::ALL.into_iter().flat_map(|ty| [Cast(ty), Bitcast(ty)]));
-    ops.extend(DType::ALL.map(RoundTo));
+    ops.extend(DType::ALL.into_iter().flat_map(|dtype| [RoundTo(dtype), Encode(dtype), Decode(dtype)]));
     ops.extend(Function::ALL.map(Math));
     let lists = Type::ALL.map(|ty| [vec![ty], vec![ty; 2], vec![ty; 3], vec![Type::Bool, ty, ty]]).concat();
     let pairs = ops.into_iter().flat_map(|op| lists.iter().map(move |types| (op, types.clone())));

@@ -226,6 +226,18 @@ impl Operation {
                 let bits = |x: f64| Estimate::exact(Scalar::from_bits(to, Scalar::float(self.ty, x).bits()));
                 return if a.is_exact() { bits(a.low) } else { bits(a.value).undetermined(to) };
             }
+            Op::Encode(dtype) => {
+                let rounded = a.round_to(dtype);
+                let code =
+                    Scalar::float(self.ty, if rounded.is_exact() { rounded.low } else { rounded.value })
+                        .encode(dtype)
+                        .into();
+                if rounded.is_exact() {
+                    Int::exact(code)
+                } else {
+                    Int::spanning(code, [0, (1 << dtype.bits()) - 1])
+                }
+            }
             _ => return Estimate::Float(self.float_result(a, b, c)),
         })
     }

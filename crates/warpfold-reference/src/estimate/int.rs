@@ -21,7 +21,7 @@ impl Int {
     }
 
     pub fn undetermined(value: i128, dtype: DType) -> Int {
-        let (low, high) = limits(dtype);
+        let (low, high) = dtype.limits();
         Int { value, low, high, remainders: u64::MAX }
     }
 
@@ -53,26 +53,17 @@ impl Int {
 
     /// Whether any value of the dtype is legal.
     pub fn fills(&self, dtype: DType) -> bool {
-        (self.low, self.high) == limits(dtype)
+        (self.low, self.high) == dtype.limits()
     }
 
     pub fn wrap_to(&self, dtype: DType) -> Int {
-        let (least, most) = limits(dtype);
+        let (least, most) = dtype.limits();
         let value = (self.value.wrapping_sub(least) & (most - least)) + least;
         match self {
             _ if self.is_exact() => Int::exact(value),
             _ if least <= self.low && self.high <= most => *self,
             _ => Int::undetermined(value, dtype),
         }
-    }
-}
-
-fn limits(dtype: DType) -> (i128, i128) {
-    let count = 1i128 << (8 * dtype.bytes());
-    match dtype {
-        DType::Bool => (0, 1),
-        DType::U8 | DType::U32 | DType::U64 => (0, count - 1),
-        _ => (-count / 2, count / 2 - 1),
     }
 }
 
@@ -85,9 +76,13 @@ impl Operation {
             }
             Op::Cast(Type::Bool) => Operation::plain(Op::Ne, self.ty).on_ints(a, &Int::exact(0)),
             Op::Cast(to) => Estimate::Int(a.wrap_to(to.dtype())),
-            Op::Bitcast(to) => {
-                let bits = Estimate::exact(Scalar::from_bits(to, a.value as u64));
-                if a.is_exact() { bits } else { bits.undetermined(to) }
+            Op::Bitcast(_) | Op::Decode(_) => {
+                let read = self.op.evaluate(&[Scalar::int(self.ty, a.value)], true);
+                if a.is_exact() {
+                    Estimate::exact(read)
+                } else {
+                    Estimate::exact(read).undetermined(read.ty())
+                }
             }
             _ => Estimate::Int(self.arithmetic(a, b)),
         }
@@ -110,7 +105,7 @@ impl Operation {
         };
         let corners = [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)];
         let span = Int::spanning(value.value, corners.map(|(a, b)| self.unwrapped(a, b)));
-        let (least, most) = limits(dtype);
+        let (least, most) = dtype.limits();
         match span {
             _ if !extreme_at_corners => Int::undetermined(value.value, dtype),
             _ if span.is_exact() => value,
@@ -126,7 +121,7 @@ impl Operation {
             Op::Neg => -a,
             Op::Abs => a.abs(),
             Op::Not if self.ty.is_signed() => -1 - a,
-            Op::Not => limits(self.ty.dtype()).1 - a,
+            Op::Not => self.ty.dtype().limits().1 - a,
             Op::Add => a + b,
             Op::Sub => a - b,
             Op::Mul => a.wrapping_mul(b),

@@ -211,6 +211,7 @@ impl Body {
                 function.error_bound(form, a, b, size)
             }
             None => match dtype {
+                DType::F4E2M1X2 | DType::F8E8M0 => size / 2.0,
                 DType::F8E5M2 => size / 8.0,
                 DType::F8E4M3 => size / 16.0,
                 DType::BF16 => size / 256.0,

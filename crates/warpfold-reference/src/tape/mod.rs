@@ -229,13 +229,7 @@ fn load(
             Subscript::Step(step) => columns[step].lane(lane).int().value as i64,
         };
         let element = |index: &dyn Fn(usize) -> i64| {
-            let offset = (0..subscripts.len()).try_fold(view.origin, |offset, dim| {
-                let index = index(dim);
-                (0..view.shape[dim]).contains(&index).then(|| offset + index * view.strides[dim])
-            });
-            Estimate::exact(offset.map_or(Scalar::decode(dtype, 0), |offset| {
-                Scalar::decode(dtype, view.bits_at(dtype, offset))
-            }))
+            Estimate::exact(view.at(dtype, index).unwrap_or(Scalar::decode(dtype, 0)))
         };
         let mut inexact = subscripts.iter().enumerate().filter_map(|(dim, subscript)| match *subscript {
             Subscript::Step(step) => {

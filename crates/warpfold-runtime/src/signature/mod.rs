@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{AxisId, AxisSet, Condition, Graph, MAX_LENGTH, Role, Tensor, TensorId};
+use warpfold_ir::graph::{AxisId, AxisSet, Condition, Graph, MAX_LENGTH, Role, Storage, Tensor, TensorId};
 use warpfold_size::{Size, Symbol};
 
 use self::names::kind_of;
@@ -96,8 +96,8 @@ impl Signature {
                 push_layout(values, &self.dense_region(position, values)?);
                 continue;
             };
-            for (dim, &found) in declared.dims.iter().zip(region.shape()) {
-                let expected = self.evaluate(&dim.length, values)? as usize;
+            for (number, (dim, &found)) in declared.dims.iter().zip(region.shape()).enumerate() {
+                let expected = self.extent(declared, number, values)?;
                 if expected != found {
                     let (name, axis) = (declared.name.clone(), dim.name.clone());
                     let origin = self.origin(&dim.length, tensors, lengths);
@@ -109,10 +109,11 @@ impl Signature {
         Ok(())
     }
 
-    /// Refuses a written tensor that shares memory with itself or with any other.
+    /// Refuses a written tensor that shares memory with itself or with any other. Lists are left out.
     pub fn check_overlap(&self, tensors: &[Option<&Region>]) -> Result<(), ArgumentError> {
-        let given =
-            || tensors.iter().enumerate().filter_map(|(position, region)| Some((position, (*region)?)));
+        let strided =
+            || tensors.iter().enumerate().filter(|&(position, _)| !self.tensor(position).is_paged());
+        let given = || strided().filter_map(|(position, region)| Some((position, (*region)?)));
         let name = |position| self.tensor(position).name.clone();
         for (written, region) in given().filter(|&(position, _)| self.tensor(position).role != Role::Input) {
             if overlaps_itself(region) {
@@ -165,13 +166,18 @@ impl Signature {
     /// The dense layout of a tensor argument at these lengths, at address zero.
     pub fn dense_region(&self, position: usize, values: &[i64]) -> Result<Region, Error> {
         let tensor = self.tensor(position);
-        let lengths = tensor.dims.iter().map(|dim| Ok(self.evaluate(&dim.length, values)? as usize));
+        let lengths = (0..tensor.dims.len()).map(|dim| self.extent(tensor, dim, values));
         Region::dense(tensor.dtype, 0, &lengths.collect::<Result<Dims<usize>, Error>>()?)
     }
 
     /// The value that the program declares for a length.
     pub fn declared_length(&self, position: usize) -> Option<i64> {
         self.declared[position]
+    }
+
+    #[inline]
+    fn extent(&self, tensor: &Tensor, dim: usize, values: &[i64]) -> Result<usize, Error> {
+        Ok(self.evaluate(&tensor.dims[dim].length, values)? as usize >> tensor.elements_per_step(dim).ilog2())
     }
 
     #[inline]
@@ -196,7 +202,12 @@ impl Signature {
     /// The first tensor given that has a length, and that length.
     #[inline]
     fn source(&self, symbol: usize, tensors: &[Option<&Region>]) -> Option<(usize, usize)> {
-        self.sources[symbol].iter().find_map(|&(tensor, dim)| Some((tensor, tensors[tensor]?.shape()[dim])))
+        self.sources[symbol].iter().find_map(|&(tensor, dim)| {
+            Some((
+                tensor,
+                tensors[tensor]?.shape()[dim] * self.tensor(tensor).elements_per_step(dim) as usize,
+            ))
+        })
     }
 
     #[cold]
@@ -218,8 +229,10 @@ impl Signature {
 fn check_kind(declared: &Tensor, given: Option<&Region>) -> Result<(), ArgumentError> {
     let name = || declared.name.clone();
     match given {
-        None if declared.role != Role::Output => {
-            Err(ArgumentError::Missing { kind: kind_of(declared.role), name: name() })
+        // The list that it comes with is missing too.
+        None if declared.storage == Storage::OfList => Ok(()),
+        None if declared.role != Role::Output || declared.is_paged() => {
+            Err(ArgumentError::Missing { kind: kind_of(declared), name: name() })
         }
         Some(region) if region.dtype() != declared.dtype => {
             let (expected, found) = (declared.dtype.to_string(), region.dtype().to_string());

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{Condition, MAX_LENGTH, Role, ScalarId, Tensor};
+use warpfold_ir::graph::{Condition, MAX_LENGTH, Role, ScalarId, Storage, Tensor};
 use warpfold_ir::scalar::{DType, Scalar, Type};
 use warpfold_size::{Size, Symbol};
 
@@ -11,14 +11,23 @@ use super::Signature;
 use crate::ArgumentError;
 
 impl Signature {
-    /// The position of a tensor argument, which must have this role if one is given.
+    /// The position of a tensor argument. If a role is given, it must have that, and be no list.
     pub fn find_tensor(&self, name: &str, role: Option<Role>) -> Result<usize, ArgumentError> {
-        let suits = |tensor: &Tensor| role.is_none_or(|role| tensor.role == role) && tensor.name == name;
+        let suits = |tensor: &Tensor| {
+            role.is_none_or(|role| (tensor.role, tensor.storage) == (role, Storage::Strided))
+                && tensor.name == name
+        };
         self.graph
             .tensors
             .values()
             .position(suits)
-            .ok_or_else(|| self.unknown(role.map_or("tensor", kind_of), name))
+            .ok_or_else(|| self.unknown(role.map_or("tensor", name_of), name))
+    }
+
+    /// The position of a list of tensors.
+    pub fn find_list(&self, name: &str) -> Result<usize, ArgumentError> {
+        let suits = |tensor: &Tensor| tensor.is_paged() && tensor.name == name;
+        self.graph.tensors.values().position(suits).ok_or_else(|| self.unknown("list", name))
     }
 
     /// The position of a length.
@@ -78,7 +87,8 @@ impl Signature {
 
     #[cold]
     fn unknown(&self, kind: &'static str, name: &str) -> ArgumentError {
-        let tensors = self.graph.tensors.values().map(|tensor| (kind_of(tensor.role), &tensor.name));
+        let tensors = self.graph.tensors.values().filter(|tensor| tensor.storage != Storage::OfList);
+        let tensors = tensors.map(|tensor| (kind_of(tensor), &tensor.name));
         let scalars = self.graph.scalars.values().map(|scalar| ("scalar", &scalar.name));
         let all = tensors.chain(scalars).chain(self.graph.lengths.iter().map(|length| ("length", length)));
         let hint = match all.clone().find(|(_, known)| *known == name) {
@@ -101,7 +111,11 @@ impl Signature {
     }
 }
 
-pub(super) fn kind_of(role: Role) -> &'static str {
+pub(super) fn kind_of(tensor: &Tensor) -> &'static str {
+    if tensor.is_paged() { "list" } else { name_of(tensor.role) }
+}
+
+fn name_of(role: Role) -> &'static str {
     match role {
         Role::Input => "input",
         Role::Output => "output",

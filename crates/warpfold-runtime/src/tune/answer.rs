@@ -21,15 +21,13 @@ const REORDERING_SLACK: f64 = 1.0 / 512.0;
 /// are defined, and integers are small, so that they serve as labels.
 pub(super) fn pattern(dtype: DType, bytes: u64, seed: u64) -> Vec<u8> {
     let mut rng = SmallRng::seed_from_u64(seed);
-    let elements =
-        (0..PATTERN_ELEMENTS.min(bytes / u64::from(dtype.bytes()))).map(|_| match dtype.widened() {
+    let elements = (0..PATTERN_ELEMENTS.min(bytes / u64::from(dtype.bytes())) * u64::from(dtype.count()))
+        .map(|_| match dtype.widened() {
             Type::Bool => Scalar::bool(rng.random()),
             ty if ty.is_float() => Scalar::float(ty, rng.random_range(0.125..2.0)),
             ty => Scalar::int(ty, rng.random_range(0..100)),
         });
-    elements
-        .flat_map(|value| value.encode(dtype).to_le_bytes().into_iter().take(dtype.bytes() as usize))
-        .collect()
+    Scalar::encode_all(dtype, elements)
 }
 
 /// The parts of an output that are compared: all of a small one, or windows from its start to its end.
@@ -47,7 +45,7 @@ pub(super) fn mismatch(dtype: DType, expected: &[u8], found: &[u8]) -> Option<(S
     if expected == found {
         return None;
     }
-    let (expected, found) = (decode(dtype, expected), decode(dtype, found));
+    let [expected, found] = [expected, found].map(|bytes| Vec::from_iter(Scalar::decode_all(dtype, bytes)));
     let magnitudes =
         expected.iter().map(|value| value.as_float().abs()).filter(|magnitude| magnitude.is_finite());
     let slack = REORDERING_SLACK * magnitudes.clone().sum::<f64>() / magnitudes.count().max(1) as f64;
@@ -56,7 +54,7 @@ pub(super) fn mismatch(dtype: DType, expected: &[u8], found: &[u8]) -> Option<(S
         match dtype {
             _ if a == b || (x.is_nan() && y.is_nan()) => true,
             // A quantised value may round the other way.
-            DType::I8 | DType::U8 => (x - y).abs() <= 1.0,
+            DType::I4X2 | DType::U4X2 | DType::I8 | DType::U8 => (x - y).abs() <= 1.0,
             _ if a.ty().is_float() => x.is_finite() && (x - y).abs() <= 2.0 * spacing(dtype, x) + slack,
             _ => false,
         }
@@ -64,14 +62,11 @@ pub(super) fn mismatch(dtype: DType, expected: &[u8], found: &[u8]) -> Option<(S
     expected.into_iter().zip(found).find(|&(a, b)| !close(a, b))
 }
 
-fn decode(dtype: DType, bytes: &[u8]) -> Vec<Scalar> {
-    let stored = |element: &[u8]| element.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    bytes.chunks(dtype.bytes() as usize).map(|element| Scalar::decode(dtype, stored(element))).collect()
-}
-
 /// About the gap between neighbouring floats near `value`.
 fn spacing(dtype: DType, value: f64) -> f64 {
     let (fraction_bits, least_exponent) = match dtype {
+        DType::F4E2M1X2 => (1, 0),
+        DType::F8E8M0 => (0, -127),
         DType::F8E5M2 => (2, -14),
         DType::F8E4M3 => (3, -6),
         DType::BF16 => (7, -126),

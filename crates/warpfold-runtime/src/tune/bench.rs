@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{Role, TensorId};
+use warpfold_ir::graph::{PAGE, Page, Role, Storage, TensorId};
 use warpfold_ir::scalar::DType;
 
 use super::answer;
@@ -30,6 +30,7 @@ struct Slot {
     role: Role,
     /// Where its lowest byte and its element at index zero are, from the start of a set.
     start: u64,
+    /// Of a list, it is where its table is.
     origin: u64,
     bytes: u64,
     pattern: Vec<u8>,
@@ -61,15 +62,30 @@ impl<'a> Bench<'a> {
     /// Lays out and fills buffers with the lengths, strides and phases of a call.
     pub(super) fn new(kernel: &'a Kernel, values: &'a [i64], scalars: &'a [u64]) -> Result<Bench<'a>, Error> {
         let (backend, graph) = (kernel.backend(), kernel.signature().graph());
-        let (mut slots, mut set_bytes) = (Vec::new(), 0);
+        let (mut slots, mut set_bytes) = (Vec::<Slot>::new(), 0);
         for (id, tensor) in &graph.tensors {
             let region = layout_of(kernel, id, values)?;
             let start = set_bytes + region.bytes().start % ALLOCATION_ALIGNMENT;
             let (dtype, role, bytes) = (tensor.dtype, tensor.role, region.span());
             let pattern =
                 answer::pattern(dtype, if role == Role::Output { 0 } else { bytes }, id.index() as u64);
-            slots.push(Slot { dtype, role, start, origin: region.moved_to(start).address(), bytes, pattern });
+            let mut slot =
+                Slot { dtype, role, start, origin: region.moved_to(start).address(), bytes, pattern };
             set_bytes = (start + bytes).next_multiple_of(ALLOCATION_ALIGNMENT);
+            // A list's pages are all full, and shared evenly among its members.
+            if let Storage::Paged { live, starts } = tensor.storage {
+                let (pages, members) =
+                    (region.numel() as u64 / PAGE as u64, slots[starts.index()].bytes / 4 - 1);
+                let words = |value: &dyn Fn(u64) -> u64, count| {
+                    (0..count).flat_map(|at| (value(at) as u32).to_le_bytes()).collect()
+                };
+                slots[live.index()].pattern = words(&|_| PAGE as u64, pages);
+                slots[starts.index()].pattern = words(&|member| member * pages / members.max(1), members + 1);
+                slot.origin = set_bytes;
+                set_bytes =
+                    (set_bytes + pages * u64::from(Page::BYTES)).next_multiple_of(ALLOCATION_ALIGNMENT);
+            }
+            slots.push(slot);
         }
         let sets = (CACHE_MULTIPLE * backend.cache_bytes()).div_ceil(set_bytes.max(1)).clamp(1, MAX_SETS);
         let wanted = (BYTES_PER_TIMING / set_bytes.max(1)).clamp(CALLS_PER_TIMING.0, CALLS_PER_TIMING.1);
@@ -81,6 +97,25 @@ impl<'a> Bench<'a> {
         let first = bench.memory.address();
         (1..sets)
             .try_for_each(|set| backend.copy(bench.stream(), first, first + set * set_bytes, set_bytes))?;
+        let lists = bench
+            .slots
+            .iter()
+            .zip(graph.tensors.values())
+            .filter(|(slot, it)| it.is_paged() && slot.bytes > 0);
+        for (slot, _) in lists {
+            for base in (0..sets).map(|set| first + set * set_bytes) {
+                let pages = Page::all(
+                    base + slot.start,
+                    slot.bytes / u64::from(slot.dtype.bytes()),
+                    slot.dtype.bytes(),
+                );
+                backend.upload(
+                    bench.stream(),
+                    base + slot.origin,
+                    &Vec::from_iter(pages.flat_map(Page::to_bytes)),
+                )?;
+            }
+        }
         Ok(bench)
     }
 

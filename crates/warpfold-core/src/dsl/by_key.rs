@@ -1,0 +1,99 @@
+//! Totals by key. Each is recorded as the reduction that defines it, which the compiler knows by its form.
+
+use warpfold_ir::scalar::{Op, Type};
+
+use super::axis::numel;
+use super::lists::unlisted;
+use super::promotion::Domain;
+use super::recording::step;
+use super::value::compute;
+use super::{Axis, Mistake, Val};
+
+/// # Totals by key
+///
+/// Each reduces over `axes` once for each position along `bins`, taking the elements whose integer `key` is that position. An
+/// element whose key lies outside `bins` is skipped, and an empty bin has what an empty axis gives.
+///
+/// ```
+/// # use warpfold::{F32, I32, Program};
+/// # Program::build("embedding_gradient", |k| {
+/// let (tokens, vocab, hidden) = (k.axis("tokens"), k.axis("vocab"), k.axis("hidden"));
+/// let (dy, ids) = (k.input("dy", F32, [tokens, hidden]), k.input("ids", I32, [tokens]));
+/// k.output("dtable", F32, [vocab, hidden], dy.sum_by(tokens, ids, vocab));
+/// # }).unwrap();
+/// ```
+impl Val {
+    /// The [sum](Self::sum) of each bin.
+    #[track_caller]
+    pub fn sum_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
+        bins.is_named_by(key, &[self], axes.as_ref()).select(self.to_total(), 0).sum(axes)
+    }
+
+    /// The [greatest element](Self::max) of each bin.
+    #[track_caller]
+    pub fn max_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
+        let x = self.to_number();
+        bins.is_named_by(key, &[x], axes.as_ref()).select(x, x.identity_of(Op::Max)).max(axes)
+    }
+
+    /// The [least element](Self::min) of each bin.
+    #[track_caller]
+    pub fn min_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
+        let x = self.to_number();
+        bins.is_named_by(key, &[x], axes.as_ref()).select(x, x.identity_of(Op::Min)).min(axes)
+    }
+
+    /// The sum of each bin as a float, over its count.
+    #[track_caller]
+    pub fn mean_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
+        let total = self.to_float().sum_by(&axes, key, bins);
+        // The keys need not vary along every axis, and then each counts several times.
+        let (along, across): (Vec<Axis>, Vec<Axis>) = axes
+            .as_ref()
+            .iter()
+            .partition(|&&axis| key.axes_without(&[], &[axis]) != key.axes_without(&[], &[]));
+        total / (key.bincount(along, bins) * numel(&across)).to_type(total.ty())
+    }
+
+    /// How many of these keys name each bin, as an `i64`.
+    #[track_caller]
+    pub fn bincount(self, axes: impl AsRef<[Axis]>, bins: Axis) -> Val {
+        Val::from(1).to_type(Type::I64).sum_by(axes, self, bins)
+    }
+
+    /// How many elements lie in each of the equal bins that reach from `low` to `high`. The last includes `high`.
+    #[track_caller]
+    pub fn histogram(
+        self,
+        axes: impl AsRef<[Axis]>,
+        bins: Axis,
+        low: impl Into<Val>,
+        high: impl Into<Val>,
+    ) -> Val {
+        let (x, low, high) = (self.to_float(), low.into(), high.into());
+        let place = ((x - low) * bins.length().to_type(x.ty()) / (high - low)).to_type(Type::I64);
+        (x.ge(low) & x.le(high)).select(place.minimum(bins.length() - 1), -1).bincount(axes, bins)
+    }
+}
+
+impl Axis {
+    /// Whether `key` is the position along these bins. Neither it, nor the `elements`, nor the reduced `axes` may have them.
+    #[track_caller]
+    pub(super) fn is_named_by(self, key: Val, elements: &[Val], axes: &[Axis]) -> Val {
+        let (key, axes) = (compute(|draft| draft.index(key)), &unlisted(axes).0);
+        step(|draft| {
+            let (bins, mut used) = (draft.axis(self)?, draft.leaf_set(&draft.reduced_axes(axes)?));
+            for &value in elements.iter().chain([&key]) {
+                let value = draft.settle(value, Domain::Any)?;
+                used = used | draft.graph.axes_of(value);
+            }
+            draft.binned = draft.binned | draft.leaf_set(&[bins]);
+            if used.intersects(draft.leaf_set(&[bins])) {
+                Err(Mistake::OwnBins { axis: draft.axis_name(bins) })
+            } else {
+                Ok(())
+            }
+        });
+        key.eq(self.index())
+    }
+}

@@ -1,0 +1,56 @@
+//! Writing only the elements that meet a condition.
+
+use warpfold_ir::graph::{Node, Operands, Placing};
+
+use super::recording::{as_one_step, step};
+use super::value::compute;
+use super::{Axis, InOut, Mistake, Val};
+
+impl InOut {
+    /// Writes `value` wherever `keep` holds along `from`, in order, to the first positions along the tensor's axis `to`,
+    /// which may be the same axis. Gives their count, as an `i64`.
+    ///
+    /// The rest of the tensor stays as it was. Elements that do not fit are counted, and not written.
+    ///
+    /// ```
+    /// # use warpfold::{F32, I64, Program};
+    /// # Program::build("positive", |k| {
+    /// let n = k.axis("n");
+    /// let x = k.input("x", F32, [n]);
+    /// k.output("count", I64, [], k.inout("positive", F32, [n]).compact(x, x.gt(0), n, n));
+    /// # }).unwrap();
+    /// ```
+    #[track_caller]
+    pub fn compact(self, value: impl Into<Val>, keep: Val, from: Axis, to: Axis) -> Val {
+        let (value, keep) = (value.into(), compute(|draft| draft.condition(keep, "`compact`")));
+        let (place, count) = as_one_step(|| (keep.select(keep.cumsum(from) - 1, -1), keep.sum(from)));
+        step(|draft| {
+            let (from, to, place) = (draft.axis(from)?, draft.axis(to)?, draft.index(place)?);
+            let (tensor, mut axes) = (self.unwritten(draft)?, draft.declared_axes(self.tensor));
+            let Some(dim) = axes.iter().position(|&axis| axis == to) else {
+                return Err(Mistake::AbsentAxis {
+                    action: "compact",
+                    axis: draft.axis_name(to),
+                    present: draft.show_axes(axes),
+                });
+            };
+            draft.check_whole_pairs(tensor, draft.leaf_set(&[to]) | draft.graph.axes_of(place))?;
+            axes[dim] = from;
+            if draft.leaf_set(&axes).len() < draft.leaves(&axes).len() {
+                return Err(Mistake::RepeatedAxis {
+                    list: "the compacted axis and the tensor's others".into(),
+                    axis: draft.axis_name(from),
+                });
+            }
+            let mut indices: Operands = axes.iter().map(|&axis| draft.position(&[axis])).collect();
+            indices[dim] = draft.stored_along(tensor, &axes, place)?;
+            let value = draft.stored_form(tensor, draft.operand(value)?)?;
+            let value = draft.stored_along(tensor, &axes, value)?;
+            let placing = Placing::Packed(from);
+            let placed = draft.graph.add(Node::Placed { value, indices, placing });
+            draft.store(tensor, placed);
+            Ok(())
+        });
+        count
+    }
+}

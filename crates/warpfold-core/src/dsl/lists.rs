@@ -1,0 +1,174 @@
+//! Axes that run over the elements of a list of tensors.
+//!
+//! Such an axis is split into pages and the lanes of a page, and a member is a segment of the pages. A total over either masks the
+//! padding, so no later stage has a case for lists but the loads and the stores.
+
+use warpfold_ir::EntityRef;
+use warpfold_ir::graph::{AxisId, AxisSet, NamedOp, Node, PAGE, Role, Storage};
+
+use super::axis::numel;
+use super::draft::Draft;
+use super::length::length_symbol;
+use super::recording::{as_one_step, step};
+use super::{Axis, Builder, Mistake, Val};
+use crate::I32;
+
+#[derive(Clone, Copy)]
+pub(super) struct List {
+    pub elements: AxisId,
+    members: AxisId,
+    pub pages: Axis,
+    /// The ragged axis of a member's pages.
+    pages_of_member: Axis,
+    pub lane: Axis,
+    /// The elements of each page.
+    live: Val,
+    pub storage: Storage,
+}
+
+/// # Lists of tensors
+impl Axis {
+    /// Makes this new axis run over all the elements of a [list of tensors](crate::TensorList), which `tensors` counts, and
+    /// returns the axis within one of them.
+    ///
+    /// An argument along this axis has no other, and is given with [`Call::list`](crate::Call::list). Both axes take totals,
+    /// statistics, [`index`](Self::index) and [`length`](Self::length), and nothing that needs neighbours or an order. As with
+    /// [`split_at`](Self::split_at), `tensors` means each element's own.
+    ///
+    /// ```
+    /// # use warpfold::{F32, Program};
+    /// # Program::build("norms", |k| {
+    /// let (elements, tensors) = (k.axis("elements"), k.axis("tensors"));
+    /// let members = elements.listed(tensors);
+    /// let g = k.input("gradients", F32, [elements]);
+    /// k.output("joint", F32, [], g.l2_norm(elements));
+    /// k.output("each", F32, [tensors], g.l2_norm(members));
+    /// # }).unwrap();
+    /// ```
+    #[track_caller]
+    pub fn listed(self, tensors: Axis) -> Axis {
+        let made = as_one_step(|| {
+            let (name, [lane, bounds, members]) = step(|draft| {
+                let elements = draft.axis(self)?;
+                draft.check_unused(elements, "listed")?;
+                let name = draft.axis_name(elements).0;
+                let mut new = |part: &str| {
+                    Ok(Axis::of(draft.owner, Some(draft.new_axis(format!("{part} of {name}"))?)))
+                };
+                Ok((name.clone(), [new("a page")?, new("the bounds")?, new("a member")?]))
+            })?;
+            let (pages, builder) = (self.split_by(lane.exactly(PAGE)), Builder { owner: self.owner });
+            let [live, starts] = [("pages", pages), ("members", bounds)].map(|(part, axis)| {
+                builder.tensor(format!("the {part} of {name}"), I32, &[axis], Role::Input)
+            });
+            let (pages_of_member, counts) = (pages.split_at(tensors, starts.read()), live.read());
+            step(|draft| {
+                let (live, starts) = (live.tensor, starts.tensor);
+                [live, starts].into_iter().for_each(|it| draft.graph.tensors[it].storage = Storage::OfList);
+                let storage = Storage::Paged { live, starts };
+                draft.lists.push(List {
+                    elements: self.id,
+                    members: members.id,
+                    pages,
+                    pages_of_member,
+                    lane,
+                    live: counts,
+                    storage,
+                });
+                Ok(members.id)
+            })
+        });
+        Axis::of(self.owner, made)
+    }
+
+    /// Its list, and the axis of the pages that one of its rows has.
+    #[track_caller]
+    fn list(self) -> Option<(List, Axis)> {
+        let list = step(|draft| Ok(draft.list_of(self)))??;
+        Some((list, if list.elements == self.id { list.pages } else { list.pages_of_member }))
+    }
+
+    /// `None` unless it is a list's.
+    #[track_caller]
+    pub(super) fn listed_index(self) -> Option<Val> {
+        self.list().map(|(list, pages)| list.live.cumsum(pages.exclusive()) + list.lane.index())
+    }
+}
+
+impl List {
+    pub fn is_live(self) -> Val {
+        self.lane.index().lt(self.live)
+    }
+}
+
+/// Some axes, with pages and lanes for any that is a list's, and the test that leaves the padding out.
+#[track_caller]
+pub(super) fn unlisted(axes: &[Axis]) -> (Vec<Axis>, Option<Val>) {
+    let parts = |&axis: &Axis| axis.list().map_or(vec![axis], |(list, pages)| vec![pages, list.lane]);
+    as_one_step(|| {
+        let tests = axes.iter().filter_map(|axis| Some(axis.list()?.0.is_live()));
+        (axes.iter().flat_map(parts).collect(), tests.reduce(|a, b| a & b))
+    })
+}
+
+/// `None` unless one of the axes is a list's.
+#[track_caller]
+pub(super) fn listed_numel(axes: &[Axis]) -> Option<Val> {
+    let (at, (list, pages)) =
+        as_one_step(|| axes.iter().enumerate().find_map(|(at, axis)| Some((at, axis.list()?))))?;
+    Some(list.live.sum(pages) * numel(&[&axes[..at], &axes[at + 1..]].concat()))
+}
+
+impl Val {
+    /// `None` unless it is a statistic along a list.
+    #[track_caller]
+    pub(super) fn listed_statistic(self, op: NamedOp, axes: &[Axis], free: &[Val]) -> Option<Val> {
+        let (plain, is_live) = unlisted(axes);
+        let (is_live, x) = (is_live?, self.to_float());
+        as_one_step(|| {
+            let variance = || free[0].gt(0).select((x - x.mean(axes)).square().sum(axes) / free[0], f64::NAN);
+            Some(match op {
+                NamedOp::Mean | NamedOp::Centre => x.sum(axes) / numel(axes).to_type(x.ty()),
+                NamedOp::Variance => variance(),
+                NamedOp::Deviation => variance().sqrt(),
+                NamedOp::L2Norm => is_live.select(x, 0.0).l2_norm(plain),
+                NamedOp::LogSumExp => is_live.select(x, f64::NEG_INFINITY).logsumexp(plain),
+                NamedOp::Normalised { centred } => {
+                    (if centred { x - x.mean(axes) } else { x }) * x.inverse_deviation(centred, axes, free[1])
+                }
+                _ => return None,
+            })
+        })
+    }
+}
+
+impl Draft {
+    pub fn list_of(&self, axis: Axis) -> Option<List> {
+        self.lists
+            .iter()
+            .copied()
+            .find(|list| axis.owner == self.owner && [list.elements, list.members].contains(&axis.id))
+    }
+
+    /// Refuses axes that have padding.
+    pub fn check_unlisted(&self, axes: AxisSet) -> Result<(), Mistake> {
+        let listed = self.lists.iter().find(|list| axes.contains(list.lane.id));
+        listed.map_or(Ok(()), |list| Err(Mistake::Listed { axis: self.axis_name(list.elements) }))
+    }
+
+    /// Refuses to change the meaning of an axis of which anything has been said.
+    pub fn check_unused(&self, axis: AxisId, method: &'static str) -> Result<(), Mistake> {
+        let symbol = length_symbol(axis).symbols()[0];
+        let is_in_value = |id| match self.graph.node(id) {
+            Node::Length(size) => size.symbols().contains(&symbol),
+            _ => self.graph.domain_of(id).contains(axis),
+        };
+        let is_used =
+            self.graph.axes.iter().any(|(id, it)| (id == axis) != it.length.symbols().contains(&symbol))
+                || self.origins[axis.index()].parts.is_some()
+                || self.requirements.iter().any(|it| it.0.condition.size().symbols().contains(&symbol))
+                || self.graph.reachable(self.values.iter().copied()).into_iter().any(is_in_value)
+                || self.graph.tensors.keys().any(|tensor| self.declared_axes(tensor).contains(&axis));
+        if is_used { Err(Mistake::AxisInUse { axis: self.axis_name(axis), method }) } else { Ok(()) }
+    }
+}

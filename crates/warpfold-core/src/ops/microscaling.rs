@@ -1,0 +1,52 @@
+//! The 4-bit float formats, which have an 8-bit scale for each short block.
+//!
+//! Each takes the axis within a block, whose length it declares. [Split](Axis::split_by) the row by that to get the axis that the
+//! scales lie along.
+
+use crate::{Axis, F4E2M1X2, F8E4M3, F8E8M0, F32, Val};
+
+const LARGEST_E2M1: f64 = 6.0;
+const LEAST_E4M3: f64 = 1.0 / 512.0;
+
+/// MXFP4 of the OCP microscaling specification: `(values, scale)` in e2m1 and e8m0, for blocks of 32.
+///
+/// The scale is `2^(floor(log2(greatest magnitude)) - 2)`, at least 2^-127, or NaN if the block has one. The values are
+/// `x / scale`, rounded and saturated. [`dequantize`](super::dequantize) undoes it.
+///
+/// ```
+/// # use warpfold::{BF16, F4E2M1X2, F8E8M0, Program, ops};
+/// # Program::build("mxfp4", |k| {
+/// let (rows, columns, block) = (k.axis("rows"), k.axis("columns"), k.axis("block"));
+/// let blocks = columns.split_by(block);
+/// let (values, scale) = ops::quantize_mxfp4(k.input("x", BF16, [rows, columns]), block);
+/// k.output("values", F4E2M1X2, [rows, columns], values);
+/// k.output("scale", F8E8M0, [rows, blocks], scale);
+/// # }).unwrap();
+/// ```
+#[track_caller]
+pub fn quantize_mxfp4(x: Val, block: Axis) -> (Val, Val) {
+    let x = x.cast(F32);
+    // The power of two nearest to three quarters of a number is the greatest that does not pass it.
+    let scale = ((x.abs().max(block.exactly(32)) * 0.75).cast(F8E8M0) * 0.25).cast(F8E8M0).stop_gradient();
+    ((x * (1.0 / scale)).cast(F4E2M1X2), scale)
+}
+
+/// NVFP4: `(values, scale)` in e2m1 and e4m3, for blocks of 16, with one `f32` factor `global` for the whole tensor.
+///
+/// The scale is `greatest magnitude * (global / 6)`, held between 2^-9 and 448, or NaN if the block has one. The values are
+/// `x * (global / scale)`, rounded and saturated. A `global` of `448 * 6` over the tensor's greatest magnitude uses all the range.
+#[track_caller]
+pub fn quantize_nvfp4(x: Val, block: Axis, global: impl Into<Val>) -> (Val, Val) {
+    let (x, global) = (x.cast(F32), global.into().cast(F32));
+    let scale = (x.abs().max(block.exactly(16)) * (global / LARGEST_E2M1))
+        .maximum(LEAST_E4M3)
+        .cast(F8E4M3)
+        .stop_gradient();
+    ((x * (global / scale)).cast(F4E2M1X2), scale)
+}
+
+/// The numbers that [`quantize_nvfp4`]'s results stand for.
+#[track_caller]
+pub fn dequantize_nvfp4(values: Val, scale: Val, global: impl Into<Val>) -> Val {
+    values * (scale / global.into().cast(F32))
+}
