@@ -1,7 +1,7 @@
 //! Runs the examples. Each checks its own answers.
 //!
 //! `lessons/` is the place to start. `workloads/` has the kernels that people otherwise write by hand, and
-//! `programs/` has two whole programs.
+//! `programs/` has whole programs.
 
 #![deny(unsafe_code)]
 
@@ -31,7 +31,10 @@ const EXAMPLES: &[(&str, Example)] = &[
     ("rms_norm", lessons::rms_norm::run),
     ("own_reduction", lessons::own_reduction::run),
     ("looped", lessons::looped::run),
+    ("gradient", lessons::gradient::run),
     ("quantizer", quantizer::run),
+    ("optimizer", programs::optimizer::run),
+    ("sharded", programs::sharded::run),
     #[cfg(feature = "cuda")]
     (GPU_ONLY, programs::decoder::run),
 ];
@@ -52,10 +55,14 @@ struct Arguments {
     /// Prints their PTX too
     #[arg(long, requires = "explain")]
     ptx: bool,
-    /// Runs no examples, and quantises a .safetensors file's matrices to fp8 in a new file
+    /// Runs no examples, and quantises a .safetensors file's matrices in a new file
     #[arg(long, num_args = 2, value_names = ["INPUT", "OUTPUT"], action = ArgAction::Set)]
     #[arg(conflicts_with_all = ["tune", "explain", "names"])]
     quantize: Vec<PathBuf>,
+    /// What to quantise them to
+    #[arg(long, value_enum, default_value = "fp8", requires = "quantize")]
+    #[arg(conflicts_with_all = ["tune", "explain", "names"])]
+    format: quantizer::Format,
     /// The examples to run; all of them by default
     #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(all_names()))]
     names: Vec<String>,
@@ -88,7 +95,7 @@ fn run(arguments: &Arguments) -> Result<()> {
     }
     let device = open_device(arguments.gpu || arguments.tune)?;
     if let [input, output] = &arguments.quantize[..] {
-        return quantizer::quantize_file(&device, input, output).map(drop);
+        return quantizer::quantize_file(&device, input, output, arguments.format).map(drop);
     }
     for &(name, example) in examples {
         if name == GPU_ONLY && device.is_simulator() && arguments.names.is_empty() {

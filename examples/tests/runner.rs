@@ -50,10 +50,14 @@ fn checkpoint(tensors: &[(&str, Dtype, &[usize], &[u8])]) -> Vec<u8> {
 
 /// Quantises `input` to the path `output` beside it, and gives what was written. Nothing else may change.
 fn check_quantize(input: &[u8], output: &str, code: i32, expected: &str) -> Vec<u8> {
+    check_quantize_with(&[], input, output, code, expected)
+}
+
+fn check_quantize_with(flags: &[&str], input: &[u8], output: &str, code: i32, expected: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let [from, to] = ["in", output].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
     fs::write(&from, input).unwrap();
-    check(&["--quantize", &from, &to], code, &[expected]);
+    check(&[&["--quantize", &from, &to], flags].concat(), code, &[expected]);
     assert_eq!(fs::read(from).unwrap(), input);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), if code == 0 { 2 } else { 1 });
     fs::read(to).unwrap_or_default()
@@ -80,6 +84,35 @@ fn matrices_are_quantised_and_the_rest_is_kept() {
     }
     assert_eq!(SafeTensors::read_metadata(&output).unwrap().1.metadata().as_ref().unwrap()["format"], "pt");
     check_quantize(&output, "again", 1, "has no f32, f16 or bf16 matrix");
+}
+
+#[test]
+fn mxfp4_takes_rows_of_whole_blocks_and_leaves_the_rest() {
+    let quantize = |input: &[u8], code, expected| {
+        check_quantize_with(&["--format", "mxfp4"], input, "out", code, expected)
+    };
+    let two_rows =
+        |start: [f32; 2]| Vec::from_iter(start.into_iter().chain([0.0; 62]).flat_map(f32::to_le_bytes));
+    let matrix = |name, shape, bytes| (name, Dtype::F32, shape, bytes);
+    let exact = two_rows([12.0, -1.0]);
+    let (whole, narrow) = (matrix("whole", &[2, 32][..], &exact[..]), matrix("narrow", &[4, 16], &exact));
+    let output = quantize(&checkpoint(&[whole, narrow]), 0, "Leaving \"narrow\" as it is");
+
+    let after = SafeTensors::deserialize(&output).unwrap();
+    let view = |dtype, shape: [usize; 2], bytes| TensorView::new(dtype, shape.into(), bytes).unwrap();
+    let codes = [&[0x97][..], &[0; 31]].concat();
+    assert_eq!(after.tensor("whole").unwrap(), view(Dtype::F4, [2, 32], &codes));
+    assert_eq!(after.tensor("whole_scale").unwrap(), view(Dtype::F8_E8M0, [2, 1], &[128, 0]));
+    assert_eq!(after.tensor("narrow").unwrap(), view(Dtype::F32, [4, 16], &exact));
+    assert_eq!(after.len(), 3);
+
+    quantize(&checkpoint(&[whole]), 0, "error 0.00%");
+    quantize(&checkpoint(&[narrow]), 1, "has no matrix whose rows MXFP4 can take");
+    for spoiler in [f32::NAN, f32::INFINITY] {
+        let input = checkpoint(&[("a", Dtype::F32, &[2, 32], &two_rows([1.0, spoiler]))]);
+        quantize(&input, 1, "row 0 has a NaN or an infinity");
+    }
+    check(&["--format", "mxfp4"], 2, &["--quantize"]);
 }
 
 #[test]

@@ -2,4 +2,7 @@
 
 #[cfg(feature = "cuda")]
 pub mod decoder;
+mod numbers;
+pub mod optimizer;
 pub mod quantizer;
+pub mod sharded;
