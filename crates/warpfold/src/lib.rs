@@ -23,11 +23,15 @@
 //! | To | See |
 //! |---|---|
 //! | Write a program | [`Program::build`], [`Builder`], [`Axis`], [`Val`], and [`Monoid`] for a reduction of your own |
+//! | Take gradients | [`Builder::gradient`], [`Val::stop_gradient`], [`Monoid::with_gradient`] |
 //! | Use a ready op | [`ops`] inside a program, or one call on a tensor, such as [`View::softmax`] |
 //! | Run it | [`Device`], [`Options`], [`Kernel`], [`Call`] |
 //! | Hold data | [`Tensor`], and [`View`] for memory that is borrowed |
+//! | Work on many tensors at once | [`Axis::listed`], [`TensorList`] |
+//! | Reduce across GPUs | [`Axis::sharded`], [`Communicator`] |
 //! | Queue and capture calls | [`Stream`], [`CapturedGraph`] |
 //! | Keep compiles out of requests | [`Kernel::prepare`] |
+//! | Ship with no LLVM | [`Program::export`], [`Export`], and the `warpfold-run` crate |
 //! | Tune | [`Tuner`], [`TuningFile`] |
 //! | Check an answer | [`Call::reference`], [`Reference`] |
 //! | See what it does | [`Program::explain`], [`Program::ptx`], [`doctor`] |
@@ -38,8 +42,11 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `cuda` | `Device::cuda`. The program then needs NVIDIA's driver to start. |
-//! | `cudarc`, `cust` | `cuda`, and views of that crate's buffers and streams |
+//! | `cuda-dynamic` | `Device::cuda`, which loads NVIDIA's driver at run time. The program still starts on any machine. |
+//! | `cuda` | `Device::cuda`, with the driver linked through cust. The program then needs the driver to start. |
+//! | `cudarc` | `cuda-dynamic`, and views of cudarc's buffers and streams |
+//! | `cust` | `cuda`, and views of cust's buffers and streams |
+//! | `nccl` | `cuda-dynamic`, and a [`Communicator`] from your own NCCL communicator |
 //! | `ndarray` | Copies to and from its arrays |
 //!
 //! # Environment
