@@ -37,8 +37,12 @@ const EXAMPLES: &[(&str, Example)] = &[
     ("sharded", programs::sharded::run),
     #[cfg(feature = "cuda")]
     (GPU_ONLY, programs::decoder::run),
+    #[cfg(feature = "cuda")]
+    (NAMED_ONLY, programs::nccl::run),
 ];
 const GPU_ONLY: &str = "decoder";
+/// A machine with a GPU may have no NCCL.
+const NAMED_ONLY: &str = "nccl";
 
 /// Runs warpfold's examples: on the GPU where there is one, and otherwise small on the simulator.
 #[derive(Parser)]
@@ -100,6 +104,8 @@ fn run(arguments: &Arguments) -> Result<()> {
     for &(name, example) in examples {
         if name == GPU_ONLY && device.is_simulator() && arguments.names.is_empty() {
             println!("\nSkipping {name}, which needs a GPU");
+        } else if name == NAMED_ONLY && arguments.names.is_empty() {
+            println!("\nSkipping {name}, which needs NCCL and runs only when it is named");
         } else {
             tally.run(name, || example(&device));
         }

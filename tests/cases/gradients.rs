@@ -58,8 +58,11 @@ fn named_nodes_keep_their_precision() {
         of_vector([1e7, 1e7, -INF], |x, n| x.logsumexp(n), [0.5, 0.5, 0.0]),
         of_vector([1e6 + 1.0, 1e6 - 1.0], |x, n| x.var(n, 0), [1.0, -1.0]),
         of_vector([3e30, 4e30], |x, n| x.l2_norm(n), [0.6, 0.8]),
-        of_vector([-INF, 1.0, 1.0], |x, n| n.index().eq(2).select(x.logcumsumexp(n), 0.0), [0.0, 0.5, 0.5]),
     ]);
+    // The reference cannot bound the slope at an infinite element, so only the stated answer holds that one.
+    let masked =
+        of_vector([-INF, 1.0, 1.0], |x, n| n.index().eq(2).select(x.logcumsumexp(n), 0.0), [0.0, 0.5, 0.5]);
+    crate::harness::Trial::new(&masked).unwrap().run(&crate::harness::device(), &[]).unwrap();
 }
 
 #[test]

@@ -6,7 +6,7 @@ use warpfold_bench::{Declared, Op};
 use warpfold_compile::{Compiler, Schedule};
 use warpfold_ir::target::Target;
 
-use crate::harness::{Case, Data, check_all, device, on_gpu};
+use crate::harness::{Case, Data, Trial, check_all, device, on_gpu};
 
 /// About the elements that a suite case is cut down to, where its schedules allow.
 const SMALL_NUMEL: usize = 6000;
@@ -32,6 +32,16 @@ fn at_small_and_odd_sizes() {
             [Declared::Static, Declared::Dynamic].map(|declared| case(op, dtype, shape, declared).sample(2))
         })
     }));
+}
+
+#[test]
+fn an_export_gives_the_bits_of_the_compiler() {
+    Op::ALL.into_par_iter().for_each(|op| {
+        let shape = &[2, 16, 128][3 - (*op.ranks().start()).max(2)..];
+        let case = Case { bare: true, ..case(op, BF16, shape, Declared::Dynamic) };
+        let (trial, device) = (Trial::new(&case).unwrap(), device());
+        assert_eq!(trial.run_exported(&device).unwrap(), trial.run(&device, &[]).unwrap(), "{case}");
+    });
 }
 
 /// A case's schedules on a target, given the first few.

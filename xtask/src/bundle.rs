@@ -15,7 +15,7 @@ const MAX_BYTES: u64 = 55_000_000;
 const DATA_FOLDERS: [&str; 2] = ["crates/warpfold-bench/suites", "crates/warpfold-bench/scripts"];
 
 pub fn write(sh: &Shell) -> Result<()> {
-    setup::llvm(sh)?;
+    crate::llvm::provide(sh)?;
     setup::cuda_stub(sh)?;
     setup::program(sh, "xz", "xz-utils")?;
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use crate::programs::{BENCH, CASES, Executables};
-use crate::{device_ir, packaging, ptxas, root, setup};
+use crate::{device_ir, ptxas, root, setup};
 
 /// Every cargo step selects the same packages and features, so that they share one build.
 const EVERYTHING: [&str; 3] = ["--workspace", "--all-features", "--locked"];
@@ -14,7 +14,7 @@ const EVERYTHING: [&str; 3] = ["--workspace", "--all-features", "--locked"];
 const ARCHITECTURES: [u32; 7] = [75, 80, 86, 89, 90, 100, 120];
 
 pub fn run_all(sh: &Shell) -> Result<()> {
-    setup::llvm(sh)?;
+    crate::llvm::provide(sh)?;
     let tools = setup::python_tools(sh)?;
     // The stub stands in for the driver even where there is one, so that the checks are the same everywhere.
     let _no_driver = sh.push_env("LD_LIBRARY_PATH", loader_path(sh, &setup::cuda_stub(sh)?)?);
@@ -26,13 +26,12 @@ pub fn run_all(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo test {EVERYTHING...}").env_remove("WARPFOLD_TEST_DEVICE").run()?;
     device_ir::build(sh)?;
     suite_kernels(sh, &tools)?;
-    packaging::check(sh)?;
     eprintln!("All checks passed");
     Ok(())
 }
 
 pub fn fuzz(sh: &Shell, seconds: u32) -> Result<()> {
-    setup::llvm(sh)?;
+    crate::llvm::provide(sh)?;
     let test = cmd!(sh, "cargo test --package=warpfold-tests --test={CASES} -- fuzz:: --nocapture");
     Ok(test.env("WARPFOLD_FUZZ_SECONDS", seconds.to_string()).env_remove("WARPFOLD_TEST_DEVICE").run()?)
 }

@@ -5,6 +5,7 @@
 mod bundle;
 mod checks;
 mod device_ir;
+mod llvm;
 mod packaging;
 mod programs;
 mod ptxas;
@@ -42,7 +43,7 @@ enum Task {
         /// How long to go on for
         seconds: u32,
     },
-    /// Builds and runs the README's program outside the checkout, from git and from the packaged crates
+    /// Builds and runs programs outside the checkout: the README's, and one that loads an export with no LLVM
     Package,
     /// Writes dist/, which runs on a GPU machine that has only the driver
     Bundle,

@@ -1,5 +1,5 @@
 //! Proves that the README's program builds and runs outside the checkout, from a git URL and from the
-//! packaged crates.
+//! packaged crates, and that a program which only loads an export is small and needs no LLVM.
 
 use std::path::Path;
 
@@ -7,10 +7,26 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
+use crate::llvm::PREFIX_VARIABLE;
 use crate::{root, setup};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
+
+const MOST_LOADER_BYTES: u64 = 5_000_000;
+const LOADER: &str = r#"
+use warpfold_run::{Device, Error, Export, Tensor};
+
+fn main() -> Result<(), Error> {
+    let export = Export::from_bytes(include_bytes!("softmax.warpfold"))?;
+    println!("{}", export.name());
+    if let Ok((kernel, device)) = Device::cuda(0).and_then(|device| Ok((device.load(&export)?, device))) {
+        let x = Tensor::from_slice(&device, &[1, 4], &[0.0f32; 4])?;
+        assert_eq!(kernel.call().input("x", &x).run()?["y"].to_vec::<f32>()?, [0.25; 4]);
+    }
+    Ok(())
+}
+"#;
 
 /// A new project with the README's `main.rs` and dependency lines.
 struct Project<'a> {
@@ -19,9 +35,9 @@ struct Project<'a> {
 }
 
 pub fn check(sh: &Shell) -> Result<()> {
-    setup::llvm(sh)?;
+    crate::llvm::provide(sh)?;
     let (outside, readme) = (sh.create_temp_dir()?, sh.read_file("README.md")?);
-    let project = Project::new(&outside.path().join("project"), &readme)?;
+    let project = Project::new(sh, &outside.path().join("project"), &readme)?;
 
     let repository = outside.path().join("warpfold.git");
     commit_working_tree(sh, &repository)?;
@@ -42,12 +58,44 @@ pub fn check(sh: &Shell) -> Result<()> {
         "the README's program printed three things:\n{from_git}\n\n{from_packages}\n\n{with_cuda}"
     );
     eprintln!("The README's program runs from git, from the packages, and with the `cuda` feature");
+    check_loader(&outside.path().join("loader"), &patches)
+}
+
+fn check_loader(folder: &Path, patches: &str) -> Result<()> {
+    let sh = Shell::new()?;
+    sh.change_dir(sh.create_dir(folder)?);
+    sh.write_file("src/main.rs", LOADER)?;
+    sh.copy_file(root().join("tests/samples/softmax-1.warpfold"), "src/softmax.warpfold")?;
+    sh.copy_file(root().join("Cargo.lock"), "Cargo.lock")?;
+    let package = "[package]\nname = \"loader\"\nedition = \"2024\"\n[profile.release]\nstrip = true";
+    sh.write_file(
+        "Cargo.toml",
+        format!("{package}\n[dependencies]\nwarpfold-run = \"={VERSION}\"\n{patches}"),
+    )?;
+
+    let tree = cmd!(sh, "cargo tree --quiet --prefix=none --edges=normal,build").quiet().read()?;
+    let unwanted =
+        tree.lines().find(|line| ["llvm", "inkwell", "cust"].iter().any(|name| line.contains(name)));
+    ensure!(unwanted.is_none(), "warpfold-run depends on {unwanted:?}");
+    let printed =
+        without_our_variables(cmd!(sh, "cargo run --quiet --release")).env(PREFIX_VARIABLE, folder).read()?;
+    let bytes = folder.join("target/release/loader").metadata()?.len();
+    ensure!(
+        printed == "softmax" && bytes < MOST_LOADER_BYTES,
+        "the loader has {bytes} bytes, and printed {printed:?}"
+    );
+    eprintln!("A program that loads an export needs no LLVM, and has {bytes} bytes");
     Ok(())
 }
 
+fn without_our_variables(command: xshell::Cmd<'_>) -> xshell::Cmd<'_> {
+    let ours = ["CUDA_LIBRARY_PATH", "CUDARC_CUDA_VERSION", "LD_LIBRARY_PATH", "CARGO_TARGET_DIR"];
+    ours.into_iter().fold(command, xshell::Cmd::env_remove)
+}
+
 impl<'a> Project<'a> {
-    fn new(folder: &Path, readme: &'a str) -> Result<Project<'a>> {
-        let sh = Shell::new()?;
+    fn new(outer: &Shell, folder: &Path, readme: &'a str) -> Result<Project<'a>> {
+        let sh = outer.clone();
         sh.change_dir(sh.create_dir(folder)?);
         sh.write_file("src/main.rs", first_block(readme, "rust")?)?;
         // The versions that are already downloaded, so that a new release elsewhere cannot fail this.
@@ -64,11 +112,9 @@ impl<'a> Project<'a> {
         Ok(self.sh.write_file("Cargo.toml", format!("{package}\n{before}{source}{after}\n{patches}"))?)
     }
 
-    /// Without the variables that this workspace sets.
     fn cargo_run(&self) -> xshell::Cmd<'_> {
-        let ours = ["CUDA_LIBRARY_PATH", "CUDARC_CUDA_VERSION", "LD_LIBRARY_PATH", "CARGO_TARGET_DIR"];
         eprintln!("Building the README's program in {}", self.sh.current_dir().display());
-        ours.into_iter().fold(cmd!(self.sh, "cargo run --quiet"), xshell::Cmd::env_remove)
+        without_our_variables(cmd!(self.sh, "cargo run --quiet"))
     }
 }
 

@@ -23,7 +23,7 @@ pub const CASES: &str = "cases";
 impl Program {
     /// Builds the program and runs it. It speaks for itself, so its failure is an exit code and not an error.
     pub fn run(&self, sh: &Shell, cuda: bool, args: impl IntoIterator<Item = OsString>) -> Result<ExitCode> {
-        setup::llvm(sh)?;
+        crate::llvm::provide(sh)?;
         let mut build = vec!["--package", self.0, "--bin", self.0];
         if cuda {
             setup::cuda_stub(sh)?;

@@ -8,11 +8,7 @@ use nvptx_builder::{Core, TARGET};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
-use crate::root;
-
-/// LLVM, and the libraries that its static archives refer to.
-const LLVM_PACKAGES: [&str; 6] =
-    ["llvm-22-dev", "libpolly-22-dev", "libzstd-dev", "zlib1g-dev", "libffi-dev", "g++"];
+use crate::{llvm, root};
 
 /// Pinned, so that a new release of a checker cannot fail an unchanged tree. The first holds `ptxas`.
 const PYTHON_PACKAGES: [&str; 3] = ["nvidia-cuda-nvcc==13.0.88", "ruff==0.17.8", "mypy==2.5.0"];
@@ -26,28 +22,10 @@ pub fn tools() -> PathBuf {
 }
 
 pub fn everything(sh: &Shell) -> Result<()> {
-    llvm(sh)?;
+    llvm::provide(sh)?;
     cuda_stub(sh)?;
     python_tools(sh)?;
     Ok(())
-}
-
-pub fn llvm(sh: &Shell) -> Result<()> {
-    if env::var_os("LLVM_SYS_221_PREFIX").is_some() {
-        return Ok(());
-    }
-    if !has_program(sh, "apt-get") {
-        let version = cmd!(sh, "llvm-config --version").ignore_stderr().read().unwrap_or_default();
-        ensure!(
-            version.starts_with("22.") || has_program(sh, "llvm-config-22"),
-            "LLVM 22 is missing: install it with its static libraries, and set LLVM_SYS_221_PREFIX to its folder"
-        );
-        return Ok(());
-    }
-    apt_install(sh, &LLVM_PACKAGES).context(
-        "cannot install LLVM 22; if this system has no package of it, \
-         install it another way and set LLVM_SYS_221_PREFIX to its folder (see docs/building.md)",
-    )
 }
 
 /// Makes sure of the program called `name`, which Debian has in `package`.
@@ -120,23 +98,31 @@ pub fn nvptx_core(sh: &Shell) -> Result<Core> {
     if cmd!(sh, "rustup target add {TARGET}").ignore_stderr().run().is_ok() {
         return Ok(Core::Installed);
     }
-    ensure!(
-        has_program(sh, "micromamba"),
-        "`rustup target add {TARGET}` failed: install that target or the Rust sources (rust-src), \
-         or install micromamba, which can fetch the sources"
-    );
-    eprintln!("rustup could not. Installing the Rust sources in {}", sources.display());
-    cmd!(sh, "micromamba create --yes --quiet --no-deps --prefix {sources} --channel conda-forge rust-src={version}")
-        .run()?;
+    conda_install(sh, &sources, &["--no-deps", &format!("rust-src={version}")]).with_context(|| {
+        format!("`rustup target add {TARGET}` failed: install that target or the Rust sources (rust-src)")
+    })?;
     Core::under(&sources).context("the rust-src package holds no `core`")
 }
 
-fn has_program(sh: &Shell, name: &str) -> bool {
+/// Makes `prefix` an environment of conda-forge's packages.
+pub fn conda_install(sh: &Shell, prefix: &Path, packages: &[&str]) -> Result<()> {
+    let conda = ["micromamba", "mamba", "conda"].into_iter().find(|name| has_program(sh, name));
+    let conda =
+        conda.context("conda-forge has it, but none of micromamba, mamba and conda is on the PATH")?;
+    eprintln!("Installing {} from conda-forge in {}", packages.join(" "), prefix.display());
+    let create = cmd!(
+        sh,
+        "{conda} create --yes --quiet --prefix {prefix} --override-channels --channel conda-forge {packages...}"
+    );
+    Ok(create.quiet().ignore_stdout().run()?)
+}
+
+pub fn has_program(sh: &Shell, name: &str) -> bool {
     let path = sh.var_os("PATH").unwrap_or_default();
     env::split_paths(&path).any(|folder| folder.join(name).is_file())
 }
 
-fn apt_install(sh: &Shell, packages: &[&str]) -> Result<()> {
+pub fn apt_install(sh: &Shell, packages: &[&str]) -> Result<()> {
     let is_installed = |package: &str| {
         let query = cmd!(sh, "dpkg-query --show --showformat").args(["${db:Status-Status}", package]);
         query.ignore_stderr().read().is_ok_and(|status| status.starts_with("installed"))

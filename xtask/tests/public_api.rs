@@ -11,7 +11,7 @@ use xshell::{Shell, cmd};
 /// Lets rustdoc write JSON. Set for cargo as a whole, the variable would make it build everything again.
 const RUSTDOC: &str = "#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec rustdoc \"$@\"\n";
 /// What `warpfold` exports from `warpfold-runtime`.
-const FROM_RUNTIME: [&str; 4] = ["ArgumentError", "Trial", "TuneProgress", "TuneReport"];
+const FROM_RUNTIME: [&str; 5] = ["ArgumentError", "ExportError", "Trial", "TuneProgress", "TuneReport"];
 /// Auto traits that no stable program can name.
 const UNSTABLE_TRAITS: [&str; 2] = ["::Freeze for", "::UnsafeUnpin for"];
 
@@ -37,7 +37,10 @@ fn the_public_api_is_documented_and_listed() {
         return eprintln!("The listing is only compared under {listed_with}x");
     }
     let folder = scratch.with_file_name("doc");
-    let mut listing = items(&folder.join("warpfold.json"));
+    // `warpfold` exports all that `warpfold-core` does.
+    let core = items(&folder.join("warpfold_core.json"));
+    let mut listing: Vec<String> =
+        core.iter().map(|item| item.replace("warpfold_core", "warpfold")).collect();
     let is_exported = |item: &String| {
         let mut words = item.split(|c: char| !c.is_alphanumeric() && c != '_');
         let subject = words.by_ref().skip_while(|&word| word != "warpfold_runtime").nth(2);

@@ -16,8 +16,8 @@ use crate::partition::Work;
 use crate::region::Setting;
 use crate::search::{Junction, Search, Step, Version1};
 use crate::space::{MAX_PERSISTENT_RBLOCK, RowBound, Schedule};
-use crate::variant::{Variant, VariantKey, Variants};
-use crate::{Decision, explain, lower, rewrite, scratch, tile};
+use crate::variant::{Reach, Variant, VariantKey, Variants};
+use crate::{Decision, explain, lower, rewrite, scratch, shard, tile};
 
 /// Compiles the variants of one graph for one target.
 ///
@@ -35,7 +35,7 @@ pub struct Compiler {
 impl Compiler {
     /// Does the work that all variants share.
     pub fn new(graph: &Graph, target: Target, options: Options) -> Result<Compiler, CompileError> {
-        let graph = rewrite::pairs_as_bytes(graph);
+        let graph = shard::localised(rewrite::pairs_as_bytes(graph), options.precise);
         let outline = outline(&graph, options.precise);
         if options.force == Some(Force::Persistent) {
             require_bounded_rows(&outline)?;
@@ -59,6 +59,11 @@ impl Compiler {
         self.options
     }
 
+    /// The GPU that it plans for.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
     /// The cost model's constants.
     pub fn rates(&self) -> &Rates {
         &self.rates
@@ -69,7 +74,7 @@ impl Compiler {
         expand(&self.graph, &self.variant(key).facts, self.options)
     }
 
-    /// The program, with its 4-bit pairs as bytes.
+    /// The program as one rank runs it, with its 4-bit pairs as bytes.
     pub fn graph(&self) -> &Graph {
         &self.graph
     }
@@ -82,6 +87,11 @@ impl Compiler {
     /// What holds for the calls of a variant.
     pub fn variant(&self, key: &VariantKey) -> Variant {
         self.variants.describe(&self.graph, key)
+    }
+
+    /// Which calls a variant serves.
+    pub fn reach(&self, key: &VariantKey) -> Reach {
+        self.variants.reach(&self.graph, key)
     }
 
     /// The variants that dense, aligned calls within some bounds can reach, the most general last.
@@ -104,7 +114,7 @@ impl Compiler {
                 launches.push(launch);
             }
         }
-        Ok(scratch::allocate(launches, &scratch))
+        Ok(scratch::allocate(&self.graph, launches, &scratch))
     }
 
     /// Each launch's region and its tile program, as text.

@@ -1,5 +1,6 @@
 //! The text of `explain`.
 
+use std::cell::LazyCell;
 use std::fmt::{self, Write};
 
 use warpfold_ir::graph::Graph;
@@ -80,6 +81,19 @@ impl Decision {
             "{kind} XBLOCK={xblock} RBLOCK={rblock} ({})",
             details(problem, mapping, &show).join(", ")
         ));
+        let rest = LazyCell::new(|| step.rest().graph);
+        for (number, round) in graph.rounds().iter().enumerate() {
+            let sends = |graph: &Graph| {
+                graph.stores.iter().any(|store| round.pieces.iter().any(|piece| piece.0[0] == store.tensor))
+            };
+            let line = || {
+                format!(
+                    "then collective {number}: an all-gather of {} bytes from each rank",
+                    graph.show_size(&round.bytes)
+                )
+            };
+            lines.extend((sends(graph) && !sends(&rest)).then(line));
+        }
         Decision {
             schedule: step.junction.name(step.cut, problem, mapping),
             is_persistent,

@@ -1,7 +1,7 @@
 //! Internal to warpfold: partitioning, scheduling and lowering. Use the `warpfold` crate.
 //!
 //! Compiling is a pure function of a graph, a variant, a target and options. Data goes one way, and no stage imports a
-//! later one: `variant`, `rewrite` and `expand`, `region` and `partition`, `space`, `cost`, `search`, `tile`, `lower`.
+//! later one: `variant`, `rewrite` and `expand`, `shard`, `region` and `partition`, `space`, `cost`, `search`, `tile`, `lower`.
 
 #![forbid(unsafe_code)]
 
@@ -18,6 +18,7 @@ mod region;
 mod rewrite;
 mod scratch;
 mod search;
+mod shard;
 mod space;
 mod term;
 mod tile;
@@ -30,4 +31,4 @@ pub use explain::Decision;
 pub use options::{Force, Options};
 pub use search::Version1;
 pub use space::{ParseScheduleError, Schedule};
-pub use variant::{Variant, VariantKey};
+pub use variant::{Reach, Variant, VariantKey};

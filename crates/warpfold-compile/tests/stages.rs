@@ -4,8 +4,19 @@ use std::fs;
 use std::path::Path;
 
 /// In the order that they run.
-const STAGES: [&str; 10] =
-    ["variant", "rewrite", "expand", "region", "partition", "space", "cost", "search", "tile", "lower"];
+const STAGES: [&str; 11] = [
+    "variant",
+    "rewrite",
+    "expand",
+    "shard",
+    "region",
+    "partition",
+    "space",
+    "cost",
+    "search",
+    "tile",
+    "lower",
+];
 /// These run the stages, so they come after all of them.
 const DRIVERS: [&str; 3] = ["scratch", "explain", "compiler"];
 

@@ -4,11 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use warpfold_runtime::backend::Backend;
-use warpfold_runtime::{Dump, Settings};
 
+#[cfg(feature = "jit")]
 use crate::everyday::ReadyKernels;
-use crate::options::fitted_rates;
-use crate::{Error, Kernel, Options, Program, Stream, Target};
+use crate::{Error, Stream, Target};
 
 /// A GPU, or a simulator of one. It is cheap to clone, and may be dropped before what it made.
 #[derive(Clone)]
@@ -16,8 +15,9 @@ pub struct Device(Arc<Shared>);
 
 struct Shared {
     backend: Arc<dyn Backend>,
-    #[cfg(feature = "cuda")]
+    #[cfg(feature = "gpu")]
     cuda: Option<Arc<warpfold_cuda::Cuda>>,
+    #[cfg(feature = "jit")]
     ready_kernels: ReadyKernels,
 }
 
@@ -28,12 +28,13 @@ impl Device {
     /// # Errors
     /// [`crate::DeviceError::Unavailable`] if there is no driver for CUDA 12.0 or later, or no such GPU, or it
     /// is older than `sm_75`.
-    #[cfg(feature = "cuda")]
+    #[cfg(feature = "gpu")]
     pub fn cuda(ordinal: usize) -> Result<Device, Error> {
         let cuda = Arc::new(warpfold_cuda::Cuda::open(ordinal)?);
         Ok(Device(Arc::new(Shared {
             backend: cuda.clone(),
             cuda: Some(cuda),
+            #[cfg(feature = "jit")]
             ready_kernels: Default::default(),
         })))
     }
@@ -49,9 +50,9 @@ impl Device {
         Device::from_backend(Arc::new(warpfold_sim::Simulator::new(target.0)))
     }
 
-    /// The first GPU if the `cuda` feature is on and one can be opened, and otherwise the simulator.
+    /// The first GPU if the `cuda` or `cuda-dynamic` feature is on and one can be opened, and otherwise the simulator.
     pub fn gpu_or_simulator() -> Device {
-        #[cfg(feature = "cuda")]
+        #[cfg(feature = "gpu")]
         match Device::cuda(0) {
             Ok(device) => return device,
             Err(error) => tracing::info!(%error, "no GPU, so kernels run on the simulator"),
@@ -77,35 +78,10 @@ impl Device {
     /// The GPU's number, or `None` for a simulator.
     #[inline]
     pub fn ordinal(&self) -> Option<usize> {
-        #[cfg(feature = "cuda")]
+        #[cfg(feature = "gpu")]
         return self.0.cuda.as_ref().map(|cuda| cuda.ordinal());
-        #[cfg(not(feature = "cuda"))]
+        #[cfg(not(feature = "gpu"))]
         None
-    }
-
-    /// Readies a program for this device, with the default options. Each variant is compiled by the first
-    /// call that needs it, or ahead of that by [`Kernel::prepare`].
-    pub fn compile(&self, program: &Program) -> Result<Kernel, Error> {
-        self.compile_with(program, &Options::new())
-    }
-
-    /// As [`Self::compile`], with options.
-    ///
-    /// # Errors
-    /// [`Error::NotPersistent`] if the options force what the program's bounds do not allow.
-    /// [`Error::File`] if `WARPFOLD_RATES` names a file that cannot be read as rates.
-    pub fn compile_with(&self, program: &Program, options: &Options) -> Result<Kernel, Error> {
-        let settings = Settings {
-            options: options.compiler,
-            rates: fitted_rates()?,
-            cache: options.cache(!self.is_simulator()),
-            dump: Dump::from_environment(),
-            winners: options.tuning.0.clone(),
-            forced: Vec::new(),
-        };
-        let runtime =
-            warpfold_runtime::Kernel::new(self.0.backend.clone(), program.graph().clone(), settings)?;
-        Ok(Kernel { device: self.clone(), runtime: Arc::new(runtime) })
     }
 
     /// Makes a stream.
@@ -121,8 +97,9 @@ impl Device {
     pub(crate) fn from_backend(backend: Arc<dyn Backend>) -> Device {
         Device(Arc::new(Shared {
             backend,
-            #[cfg(feature = "cuda")]
+            #[cfg(feature = "gpu")]
             cuda: None,
+            #[cfg(feature = "jit")]
             ready_kernels: Default::default(),
         }))
     }
@@ -132,11 +109,12 @@ impl Device {
         &self.0.backend
     }
 
-    #[cfg(all(feature = "cuda", any(feature = "cust", feature = "internals")))]
+    #[cfg(all(feature = "gpu", any(feature = "cust", feature = "nccl", feature = "internals")))]
     pub(crate) fn as_cuda(&self) -> Option<&warpfold_cuda::Cuda> {
         self.0.cuda.as_deref()
     }
 
+    #[cfg(feature = "jit")]
     pub(crate) fn ready_kernels(&self) -> &ReadyKernels {
         &self.0.ready_kernels
     }

@@ -14,13 +14,13 @@ pub fn doctor() -> String {
     lines.join("\n") + "\n"
 }
 
-#[cfg(not(feature = "cuda"))]
+#[cfg(not(feature = "gpu"))]
 fn gpus() -> Vec<String> {
-    let mend = "to use one, install NVIDIA's driver and turn on the `cuda` feature";
+    let mend = "to use one, install NVIDIA's driver and turn on the `cuda-dynamic` or the `cuda` feature";
     vec![format!("GPU       not looked for, so kernels run on the simulator; {mend}")]
 }
 
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 fn gpus() -> Vec<String> {
     let found = warpfold_cuda::device_count().and_then(|count| Ok((count, warpfold_cuda::driver_version()?)));
     let (count, (major, minor)) = match found {

@@ -2,17 +2,21 @@
 
 use std::path::PathBuf;
 
+#[cfg(feature = "jit")]
 use warpfold_compile::CompileError;
 use warpfold_ir::Shown;
 use warpfold_runtime::backend::BackendError;
 
-use crate::{ArgumentError, ProgramError, Trial};
+use crate::{ArgumentError, ExportError};
+#[cfg(feature = "jit")]
+use crate::{ProgramError, Trial};
 
 /// Any failure. The variant says whose fault it is.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The program has a mistake.
+    #[cfg(feature = "jit")]
     #[error(transparent)]
     Program(#[from] ProgramError),
     /// Persistent kernels were forced, and the reduction's size has no proved bound that allows one.
@@ -40,6 +44,7 @@ pub enum Error {
     #[error("{}", Shown(.0))]
     Mismatch(String),
     /// The tuner found no schedule that works.
+    #[cfg(feature = "jit")]
     #[error("every candidate failed:{}", .0.iter().map(|trial| format!("\n  {trial}")).collect::<String>())]
     NoCandidate(Vec<Trial>),
     /// A tuning file is malformed.
@@ -63,6 +68,9 @@ pub enum Error {
     /// A bug in warpfold.
     #[error("a bug in warpfold: {0}")]
     Internal(String),
+    /// An export cannot be used.
+    #[error(transparent)]
+    Export(#[from] ExportError),
 }
 
 /// A failure of the device or its driver.
@@ -85,6 +93,9 @@ pub enum DeviceError {
     /// A kernel went wrong as it ran. On a GPU, every later request of the process fails too.
     #[error("{0}")]
     Fault(String),
+    /// A collective failed, and the ranks may now be out of step.
+    #[error("{0}")]
+    Collective(String),
 }
 
 /// The same as `Display`, so that `unwrap` and `main` show something to act on.
@@ -102,11 +113,13 @@ impl From<BackendError> for Error {
             BackendError::OutOfMemory { bytes } => DeviceError::OutOfMemory { bytes },
             BackendError::Refused(message) => DeviceError::Refused(message),
             BackendError::Fault(message) => DeviceError::Fault(message),
+            BackendError::Collective(message) => DeviceError::Collective(message),
             BackendError::Codegen(message) => return Error::Internal(message),
         })
     }
 }
 
+#[cfg(feature = "jit")]
 #[doc(hidden)]
 impl From<CompileError> for Error {
     fn from(error: CompileError) -> Error {
@@ -127,8 +140,11 @@ impl From<warpfold_runtime::Error> for Error {
         match error {
             Runtime::Argument(error) => error.into(),
             Runtime::Limit(message) => Error::Limit(message),
+            Runtime::Export(error) => error.into(),
+            #[cfg(feature = "jit")]
             Runtime::Compile(error) => error.into(),
             Runtime::Backend(error) => error.into(),
+            #[cfg(feature = "jit")]
             Runtime::NoCandidate(trials) => Error::NoCandidate(trials),
         }
     }

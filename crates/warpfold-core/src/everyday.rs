@@ -166,10 +166,10 @@ impl View<'_> {
             (self.device(), Recipe { op, dtype: self.dtype(), rank: self.shape().len(), dim });
         let mut kernels = device.ready_kernels().0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(runtime) = kernels.get(&recipe) {
-            return Ok(Kernel { device: device.clone(), runtime: runtime.clone() });
+            return Ok(Kernel::compiled(device, runtime.clone()));
         }
         let kernel = device.compile(&recipe.program()?)?;
-        kernels.insert(recipe, kernel.runtime.clone());
+        kernels.insert(recipe, kernel.runtime()?.clone());
         Ok(kernel)
     }
 }

@@ -9,7 +9,27 @@ use warpfold_runtime::backend::{Backend, StreamHandle};
 use warpfold_runtime::{Allocation, Bindings, Launches, Settings};
 
 use crate::call::Checked;
-use crate::{Call, Device, Error, Kernel, Program, Tensor};
+use crate::{Call, Communicator, Device, Error, Kernel, Program, Scenario, Tensor};
+
+fn runtime(kernel: &Kernel) -> &warpfold_runtime::Kernel {
+    kernel.runtime().expect("it was compiled")
+}
+
+/// As [`Program::export`], in the language of a device, which may be a simulator of the scenarios' target.
+pub fn export_for(device: &Device, program: &Program, scenarios: &[Scenario]) -> Result<Vec<u8>, Error> {
+    program.export_in(scenarios, device.backend().language(), &|kernel, _| device.backend().assemble(kernel))
+}
+
+/// Ranks in this process, on any devices. Those that share a GPU need a stream each.
+pub fn ranks(devices: Vec<Device>) -> Vec<Communicator> {
+    Communicator::in_process(devices)
+}
+
+/// Makes this process reach the driver as `cuda-dynamic` does, unless it has already used it.
+#[cfg(feature = "cuda-dynamic")]
+pub fn load_driver() -> Result<(), Error> {
+    Ok(warpfold_cuda::load_driver()?)
+}
 
 /// A program's graph.
 pub fn graph(program: &Program) -> &Arc<Graph> {
@@ -18,7 +38,7 @@ pub fn graph(program: &Program) -> &Arc<Graph> {
 
 /// A kernel's compiler.
 pub fn compiler(kernel: &Kernel) -> &Compiler {
-    kernel.runtime.compiler()
+    runtime(kernel).compiler()
 }
 
 /// A call's kernel.
@@ -39,33 +59,35 @@ pub fn variant(call: &Call<'_>) -> Result<VariantKey, Error> {
 /// The schedule of each launch of a call, with whatever its kernel was forced to, given or has tuned.
 pub fn decisions(call: &Call<'_>) -> Result<Vec<Decision>, Error> {
     let key = variant(call)?;
-    Ok(compiler(call.kernel).decisions(&key, &call.kernel.runtime.choices(&key))?)
+    Ok(compiler(call.kernel).decisions(&key, &runtime(call.kernel).choices(&key))?)
 }
 
 /// The plan of a call, likewise.
 pub fn plan(call: &Call<'_>) -> Result<Plan, Error> {
     let key = variant(call)?;
-    Ok(compiler(call.kernel).plan(&key, &call.kernel.runtime.choices(&key))?)
+    Ok(compiler(call.kernel).plan(&key, &runtime(call.kernel).choices(&key))?)
 }
 
 /// The legal schedules of one launch of a call, the default first, given its kernel's other launches.
 pub fn candidates(call: &Call<'_>, launch: usize) -> Result<Vec<Schedule>, Error> {
     let key = variant(call)?;
-    Ok(compiler(call.kernel).candidates(&key, &call.kernel.runtime.choices(&key), launch)?)
+    Ok(compiler(call.kernel).candidates(&key, &runtime(call.kernel).choices(&key), launch)?)
 }
 
 /// A new kernel whose launch `i` has the schedule `choices[i]`, or the default where that is missing or
 /// `None`. A call for which one is illegal fails. [`Call::prepare`] compiles it, on any thread.
 pub fn with_schedules(kernel: &Kernel, choices: &[Option<Schedule>]) -> Result<Kernel, Error> {
-    let (device, graph) = (kernel.device.clone(), kernel.runtime.signature().graph().clone());
-    let settings = Settings { forced: choices.to_vec(), ..kernel.runtime.settings().clone() };
-    let runtime = warpfold_runtime::Kernel::new(device.backend().clone(), graph, settings)?;
-    Ok(Kernel { device, runtime: Arc::new(runtime) })
+    let (device, graph) = (kernel.device.clone(), runtime(kernel).signature().graph().clone());
+    let settings = Settings { forced: choices.to_vec(), ..runtime(kernel).settings().clone() };
+    Ok(Kernel::compiled(
+        &device,
+        Arc::new(warpfold_runtime::Kernel::new(device.backend().clone(), graph, settings)?),
+    ))
 }
 
 /// How many kernels, one for each launch of each variant, have been compiled and not taken from the cache.
 pub fn compiled_count(kernel: &Kernel) -> usize {
-    kernel.runtime.compiled_count()
+    runtime(kernel).compiled_count()
 }
 
 /// A device over any backend.
@@ -79,19 +101,19 @@ pub fn backend(device: &Device) -> &Arc<dyn Backend> {
 }
 
 /// The bytes of a GPU's memory that are free, or `None` for a simulator.
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 pub fn free_bytes(device: &Device) -> Result<Option<u64>, Error> {
     Ok(device.as_cuda().map(warpfold_cuda::Cuda::free_bytes).transpose()?)
 }
 
 /// Whether an address is in a GPU's allocated memory.
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 pub fn owns_address(device: &Device, address: u64) -> bool {
     device.as_cuda().is_some_and(|cuda| cuda.owns_address(address))
 }
 
 /// How much scratch memory a GPU holds, or `None` for a simulator.
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 pub fn pool_usage(device: &Device) -> Result<Option<warpfold_cuda::PoolUsage>, Error> {
     Ok(device.as_cuda().map(warpfold_cuda::Cuda::pool_usage).transpose()?)
 }
@@ -107,14 +129,14 @@ pub struct BareLaunch<'a> {
 impl<'a> BareLaunch<'a> {
     /// Checks and compiles a call.
     pub fn new(call: &Call<'a>) -> Result<BareLaunch<'a>, Error> {
-        let (runtime, mut checked, mut outputs) = (&call.kernel.runtime, Checked::default(), Vec::new());
+        let (runtime, mut checked, mut outputs) = (runtime(call.kernel), Checked::default(), Vec::new());
         let stream = call.check(&mut checked)?;
         let Checked { values, scalars } = &checked;
         let executable = runtime.executable(values)?;
         let scratch = Allocation::new(runtime.backend(), executable.scratch_bytes(values)?)?;
-        let (tensors, mut launches) = (call.addresses(values, &mut outputs)?, Launches::default());
+        let (tensors, mut launches) = (call.addresses(values, stream, &mut outputs)?, Launches::default());
         executable.resolve(
-            Bindings { values, tensors: &tensors, scalars },
+            Bindings { values, tensors: &tensors, scalars, collective: None },
             scratch.address(),
             &mut launches,
         )?;

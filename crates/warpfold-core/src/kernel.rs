@@ -4,7 +4,10 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use crate::{Call, Device, Error, TuneReport, Tuner, TuningFile};
+use warpfold_runtime::backend::Held;
+use warpfold_runtime::{Executable, Exported, Signature};
+
+use crate::{Call, Device, Error};
 
 /// A program on a device. It is cheap to clone, and any number of threads may call it at once.
 ///
@@ -12,7 +15,24 @@ use crate::{Call, Device, Error, TuneReport, Tuner, TuningFile};
 #[derive(Clone)]
 pub struct Kernel {
     pub(crate) device: Device,
-    pub(crate) runtime: Arc<warpfold_runtime::Kernel>,
+    pub(crate) code: Code,
+}
+
+#[derive(Clone)]
+pub(crate) enum Code {
+    #[cfg(feature = "jit")]
+    Compiled(Arc<warpfold_runtime::Kernel>),
+    Exported(Arc<Exported>),
+}
+
+macro_rules! either {
+    ($code:expr, $it:ident => $body:expr) => {
+        match $code {
+            #[cfg(feature = "jit")]
+            Code::Compiled($it) => $body,
+            Code::Exported($it) => $body,
+        }
+    };
 }
 
 impl Kernel {
@@ -30,6 +50,7 @@ impl Kernel {
     /// Compiles, side by side, every variant that calls on dense and aligned tensors can reach with their
     /// lengths in these ranges, so that no such call waits. Only axes of unknown length are named, and one
     /// that is left out may have any that the program allows. For other layouts there is [`Call::prepare`].
+    /// Of an export, it loads every variant.
     ///
     /// ```
     /// # use warpfold::{Device, F32, Program};
@@ -42,30 +63,38 @@ impl Kernel {
     /// # Ok::<(), warpfold::Error>(())
     /// ```
     pub fn prepare(&self, lengths: &[(&str, RangeInclusive<usize>)]) -> Result<(), Error> {
-        let within = self.runtime.signature().conditions(lengths)?;
-        Ok(self.runtime.prepare(&self.runtime.compiler().dense_variants(&within)?)?)
+        Ok(match (&self.code, self.signature().conditions(lengths)?) {
+            #[cfg(feature = "jit")]
+            (Code::Compiled(runtime), within) => {
+                runtime.prepare(&runtime.compiler().dense_variants(&within)?)
+            }
+            (Code::Exported(exported), _) => exported.prepare(),
+        }?)
     }
 
-    /// Tunes the variants that [`Self::prepare`] would compile, each at a size typical of it, and reports on
-    /// each. Later calls, through any clone, use the winners. To tune for one call there is [`Call::tune`].
-    pub fn tune(
-        &self,
-        lengths: &[(&str, RangeInclusive<usize>)],
-        tuner: &Tuner<'_>,
-    ) -> Result<Vec<TuneReport>, Error> {
-        let within = self.runtime.signature().conditions(lengths)?;
-        Ok(self.runtime.tune_dense(&within, tuner.effort())?)
+    #[inline]
+    pub(crate) fn signature(&self) -> &Signature {
+        either!(&self.code, it => it.signature())
     }
 
-    /// The schedules that it has tuned or was given, to save and to load with
-    /// [`Options::tuning`](crate::Options::tuning).
-    pub fn tuning(&self) -> TuningFile {
-        TuningFile(self.runtime.winners())
+    /// The code for a checked call.
+    #[inline]
+    pub(crate) fn executable(&self, values: &[i64]) -> Result<&Executable, Error> {
+        Ok(either!(&self.code, it => it.executable(values))?)
+    }
+
+    pub(crate) fn fingerprint(&self) -> u64 {
+        either!(&self.code, it => it.fingerprint())
+    }
+
+    /// What keeps its code loaded.
+    pub(crate) fn owner(&self) -> Held<'static> {
+        either!(&self.code, it => it.clone())
     }
 }
 
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Kernel({:?} on {})", self.runtime.signature().graph().name, self.device)
+        write!(f, "Kernel({:?} on {})", self.signature().graph().name, self.device)
     }
 }

@@ -1,15 +1,16 @@
-//! What a program compiles to, with no GPU.
+//! What a program compiles to, with no GPU: as text, and as an export.
 
 use std::ops::RangeInclusive;
 
 use warpfold_compile::{Compiler, VariantKey};
-use warpfold_runtime::{Region, Signature, Values, refusal};
+use warpfold_runtime::backend::BackendError;
+use warpfold_runtime::{Assembler, Batch, Region, Signature, Values, refusal};
 
 use crate::error::layout_error;
 use crate::options::fitted_rates;
 use crate::{Error, Options, Program, Target};
 
-/// The calls that [`Program::explain`] and [`Program::ptx`] speak of. The default is calls of any size on
+/// The calls that [`Program::explain`], [`Program::ptx`] and [`Program::export`] speak of. The default is calls of any size on
 /// dense and aligned tensors, on an H100, with the default options.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -31,7 +32,7 @@ impl Scenario {
         Scenario { target, ..self }
     }
 
-    /// With other options. Their tuning file and cache play no part.
+    /// With other options. Their cache plays no part, and their tuning file only in an export.
     pub fn options(self, options: &Options) -> Scenario {
         Scenario { options: options.clone(), ..self }
     }
@@ -64,29 +65,34 @@ impl Scenario {
     }
 
     fn only_call(&self, signature: &Signature) -> Result<Values, Error> {
-        let mut lengths = Vec::new();
+        let mut given = Vec::new();
         for (position, name) in signature.graph().lengths.iter().enumerate() {
             let exact =
                 self.lengths.iter().find(|(axis, range)| axis == name && range.start() == range.end());
             let exact = exact.map(|(_, range)| i64::try_from(*range.start()).unwrap_or(i64::MAX));
             let inexact =
                 || layout_error(format!("a scenario with a layout needs the exact length of `{name}`"));
-            lengths.push(exact.or(signature.declared_length(position)).ok_or_else(inexact)?);
+            match exact.or(signature.declared_length(position)) {
+                Some(length) => given.push((position, length)),
+                None if signature.has_default(position) => {}
+                None => return Err(inexact()),
+            }
         }
-        signature.check_lengths(&lengths)?;
+        let mut lengths = Values::new();
+        signature.bind_lengths(&vec![None; signature.graph().tensors.len()], &given, &mut lengths)?;
 
         let dense =
             (0..signature.graph().tensors.len()).map(|position| signature.dense_region(position, &lengths));
         let mut regions = dense.collect::<Result<Vec<Region>, _>>()?;
-        for (given, (name, strides, offset)) in self.layouts.iter().enumerate() {
-            if self.layouts[..given].iter().any(|(earlier, ..)| earlier == name) {
+        for (number, (name, strides, offset)) in self.layouts.iter().enumerate() {
+            if self.layouts[..number].iter().any(|(earlier, ..)| earlier == name) {
                 return Err(refusal::repeated(name).into());
             }
             let region = &mut regions[signature.find_tensor(name, None)?];
             *region = Region::nowhere(region.dtype(), *offset, region.shape(), strides)?;
         }
         let (regions, mut values) = (regions.iter().map(Some).collect::<Vec<_>>(), Values::new());
-        signature.bind(&regions, &lengths.into_iter().enumerate().collect::<Vec<_>>(), &mut values)?;
+        signature.bind(&regions, &given, &mut values)?;
         Ok(values)
     }
 }
@@ -108,6 +114,60 @@ impl Program {
     pub fn explain(&self, scenario: &Scenario) -> Result<String, Error> {
         let (compiler, keys) = scenario.variants(self)?;
         Ok(compiler.explain(&keys, &[])?)
+    }
+
+    /// Compiles it into one file that [`Export`](crate::Export) opens, in this release and every later one. It needs no GPU, so a
+    /// `build.rs` can call it.
+    ///
+    /// A call that a scenario speaks of runs the very code that it would be compiled to. Any other call on one of the scenarios'
+    /// targets runs general code, which is right and may be slow. Narrow ranges make a small file.
+    ///
+    /// ```
+    /// use warpfold::{Export, F32, Program, Scenario, ops};
+    ///
+    /// let program = Program::build("softmax", |k| {
+    ///     let (rows, columns) = (k.axis("rows"), k.axis("columns").exactly(512));
+    ///     k.output("y", F32, [rows, columns], ops::softmax(k.input("x", F32, [rows, columns]), columns));
+    /// })?;
+    /// let bytes = program.export(&[Scenario::new().length("rows", 1..=64)])?;
+    /// assert_eq!(Export::from_bytes(&bytes)?.name(), "softmax");
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no scenario, or their options differ in more than tuning.
+    pub fn export(&self, scenarios: &[Scenario]) -> Result<Vec<u8>, Error> {
+        let ptx = |kernel: &_, target: &_| warpfold_llvm::emit(kernel, target).map(String::into_bytes);
+        self.export_in(scenarios, "PTX", &|kernel, target| {
+            ptx(kernel, target).map_err(|error| BackendError::Codegen(error.to_string()))
+        })
+    }
+
+    pub(crate) fn export_in(
+        &self,
+        scenarios: &[Scenario],
+        language: &str,
+        assemble: Assembler<'_>,
+    ) -> Result<Vec<u8>, Error> {
+        if scenarios.is_empty()
+            || scenarios.iter().any(|it| it.options.compiler != scenarios[0].options.compiler)
+        {
+            return Err(layout_error(
+                "an export needs at least one scenario, and all must have the same options".into(),
+            ));
+        }
+        let mut batches: Vec<Batch> = Vec::new();
+        for scenario in scenarios {
+            let ((compiler, keys), winners) = (scenario.variants(self)?, &scenario.options.tuning.0);
+            match batches.iter_mut().find(|batch| batch.compiler.target() == scenario.target.0) {
+                Some(batch) => {
+                    batch.keys.extend(keys);
+                    batch.winners.merge(winners);
+                }
+                None => batches.push(Batch { compiler, keys, winners: winners.clone() }),
+            }
+        }
+        Ok(warpfold_runtime::export(self.graph(), &batches, language, assemble)?)
     }
 
     /// The PTX module of each launch of each variant, in the order of [`Self::explain`].

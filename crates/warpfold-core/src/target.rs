@@ -22,6 +22,12 @@ impl Target {
         Ir::ALL.into_iter().map(Target)
     }
 
+    /// The same generation with another count of SMs, such as the 114 of the H100 PCIe. It is held between 1 and 4096.
+    #[must_use]
+    pub fn with_sm_count(self, count: u32) -> Target {
+        Target(Ir { sm_count: count.clamp(1, 4096), ..self.0 })
+    }
+
     /// The number in its `sm_` name.
     pub fn arch(self) -> u32 {
         self.0.arch

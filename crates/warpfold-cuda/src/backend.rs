@@ -5,8 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cust::device::DeviceAttribute;
-use cust::sys;
+#[cfg(feature = "jit")]
 use warpfold_ir::kernel::Kernel;
 use warpfold_ir::target::Target;
 use warpfold_runtime::backend::{
@@ -27,7 +26,7 @@ const OVERLAP_DRIVER: (i32, i32) = (12, 3);
 
 /// An NVIDIA GPU.
 pub struct Cuda {
-    context: Arc<Context>,
+    pub(crate) context: Arc<Context>,
     ordinal: usize,
     name: String,
     target: Target,
@@ -42,9 +41,9 @@ impl Cuda {
     /// Opens a GPU by the driver's numbering.
     pub fn open(ordinal: usize) -> Result<Cuda, BackendError> {
         let device = properties::find_device(ordinal)?;
-        let context = Arc::new(Context::retain(device.as_raw())?);
+        let context = Arc::new(Context::retain(device)?);
         let target = properties::target_of(device, &context)?;
-        let (name, version) = (device.name().map_err(properties::unreadable)?, properties::driver_version()?);
+        let (name, version) = (properties::name_of(device)?, properties::driver_version()?);
         let overlaps = target.has_launch_overlap() && version >= OVERLAP_DRIVER;
         // SAFETY: `LaunchEx` is its type.
         let launch_ex = overlaps.then(|| unsafe { driver::look_up(c"cuLaunchKernelEx") }).transpose()?;
@@ -52,7 +51,7 @@ impl Cuda {
             ordinal,
             name,
             target,
-            l2_bytes: properties::attribute(device, DeviceAttribute::L2CacheSize)?.into(),
+            l2_bytes: properties::attribute(device, driver::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?.into(),
             launch_ex,
             quiet: QuietStream::new(&context)?,
             pool: Pool::new(&context, ordinal),
@@ -76,7 +75,7 @@ impl Cuda {
 
     /// Whether an address is in this GPU's memory.
     pub fn owns_address(&self, address: u64) -> bool {
-        let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+        let attribute = driver::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
         let mut ordinal: c_int = -1;
         // SAFETY: this attribute is an `int`, and the driver refuses an address that it does not know.
         let status =
@@ -99,6 +98,11 @@ impl Cuda {
         self.pool()?.usage()
     }
 
+    /// Whether work that is queued on a stream now will run, and not be captured.
+    fn runs(&self, stream: StreamHandle) -> bool {
+        matches!(self.context.fate_of(stream), Ok(Fate::Runs))
+    }
+
     fn pool(&self) -> Result<&Pool, BackendError> {
         self.pool.as_ref().map_err(Clone::clone)
     }
@@ -113,10 +117,16 @@ impl Backend for Cuda {
         self.target
     }
 
+    fn language(&self) -> &'static str {
+        "PTX"
+    }
+
+    #[cfg(feature = "jit")]
     fn toolchain(&self) -> String {
         format!("PTX from LLVM {}", warpfold_llvm::version())
     }
 
+    #[cfg(feature = "jit")]
     fn assemble(&self, kernel: &Kernel) -> Result<Vec<u8>, BackendError> {
         let ptx = warpfold_llvm::emit(kernel, &self.target);
         ptx.map(String::into_bytes).map_err(|error| BackendError::Codegen(error.to_string()))
@@ -188,6 +198,26 @@ impl Backend for Cuda {
         self.pool()?.free(stream, address)
     }
 
+    fn lend(&self, stream: StreamHandle, bytes: u64) -> Option<u64> {
+        let _held = self.context.legacy.hold_off_captures();
+        self.pool.as_ref().ok().filter(|_| self.runs(stream))?.allocate(stream, bytes).ok()
+    }
+
+    fn give_back(&self, stream: Option<StreamHandle>, address: u64) {
+        let held = self.context.legacy.hold_off_captures();
+        if stream.is_some_and(|stream| self.runs(stream) && self.free_on(stream, address).is_ok()) {
+            return;
+        }
+        drop(held);
+        // Freeing plain memory waits for the device, and unlike any other wait for it, ruins no capture.
+        match self.allocate(1) {
+            Ok(plain) => self.free(plain),
+            Err(_) => _ = self.synchronize(None),
+        }
+        let _ = self.free_on(self.quiet.handle, address);
+    }
+
+    #[cfg(feature = "jit")]
     fn listings(&self, kernel: &Kernel) -> Vec<(&'static str, String)> {
         let stages = [
             ("ll", warpfold_llvm::emit_llvm_ir(kernel, &self.target)),
@@ -215,6 +245,11 @@ impl Backend for Cuda {
     fn settle(&self, stream: StreamHandle) -> Result<(), BackendError> {
         let _held = self.context.legacy.hold_off_captures();
         self.context.settle(stream)
+    }
+
+    fn has_settled(&self, stream: StreamHandle) -> bool {
+        let _held = self.context.legacy.hold_off_captures();
+        stream != streams::PER_THREAD && self.runs(stream) && self.context.synchronize(Some(stream)).is_ok()
     }
 
     fn quiet_stream(&self) -> StreamHandle {

@@ -6,11 +6,10 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use cust::sys::{CUgraph, CUstreamCaptureStatus, CUuserObject_flags};
 use warpfold_runtime::backend::{BackendError, Held, StreamHandle};
 
 use crate::context::{Context, raw_stream};
-use crate::driver::{self, Status};
+use crate::driver::{self, CUgraph, Status};
 
 pub(crate) type Kept = Vec<Held<'static>>;
 
@@ -41,11 +40,10 @@ impl Context {
     /// Asking ruins nothing.
     #[inline]
     pub(crate) fn fate_of(&self, stream: StreamHandle) -> Result<Fate, BackendError> {
-        use CUstreamCaptureStatus::*;
         let _entered = self.enter()?;
-        let (mut state, mut id, mut graph) = (CU_STREAM_CAPTURE_STATUS_NONE, 0, ptr::null_mut());
+        let (mut state, mut id, mut graph) = (driver::CU_STREAM_CAPTURE_STATUS_NONE, 0, ptr::null_mut());
         let (stream, no_nodes, no_count) = (raw_stream(stream), ptr::null_mut(), ptr::null_mut());
-        // SAFETY: results go to locals, the last two are optional, and the enum has all three states.
+        // SAFETY: results go to locals, and the last two are optional.
         let status = unsafe {
             driver::cuStreamGetCaptureInfo_v2(stream, &mut state, &mut id, &mut graph, no_nodes, no_count)
         };
@@ -54,9 +52,9 @@ impl Context {
         }
         status.check("asking whether a stream is being captured")?;
         Ok(match state {
-            CU_STREAM_CAPTURE_STATUS_NONE => Fate::Runs,
-            CU_STREAM_CAPTURE_STATUS_ACTIVE => Fate::Captured { id, graph },
-            CU_STREAM_CAPTURE_STATUS_INVALIDATED => Fate::Lost,
+            driver::CU_STREAM_CAPTURE_STATUS_NONE => Fate::Runs,
+            driver::CU_STREAM_CAPTURE_STATUS_ACTIVE => Fate::Captured { id, graph },
+            _ => Fate::Lost,
         })
     }
 
@@ -74,7 +72,7 @@ impl Context {
         }
         let _entered = self.enter_relaxed()?;
         let (mut object, used) = (ptr::null_mut(), Box::into_raw(Box::new(used)));
-        let flags = CUuserObject_flags::CU_USER_OBJECT_NO_DESTRUCTOR_SYNC as u32;
+        let flags = driver::CU_USER_OBJECT_NO_DESTRUCTOR_SYNC;
         // SAFETY: the object owns the box once it is made, and the graph lives while its capture goes on.
         unsafe {
             driver::cuUserObjectCreate(&mut object, used.cast(), Some(release), 1, flags)

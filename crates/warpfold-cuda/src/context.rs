@@ -3,10 +3,9 @@
 use std::marker::PhantomData;
 use std::ptr;
 
-use cust::sys::{CUcontext, CUdevice, CUstream, CUstreamCaptureMode};
 use warpfold_runtime::backend::{BackendError, StreamHandle};
 
-use crate::driver;
+use crate::driver::{self, CUcontext, CUdevice, CUstream, CUstreamCaptureMode};
 use crate::jit::LibraryApi;
 use crate::legacy::Legacy;
 
@@ -68,8 +67,8 @@ impl Context {
     /// otherwise refuse and be ruined by.
     pub(crate) fn enter_relaxed(&self) -> Result<Entered<'_>, BackendError> {
         let mut entered = self.enter()?;
-        let mut mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
-        // SAFETY: the driver swaps in the earlier mode, and the enum has all three.
+        let mut mode = driver::CU_STREAM_CAPTURE_MODE_RELAXED;
+        // SAFETY: the driver swaps in the earlier mode.
         unsafe { driver::cuThreadExchangeStreamCaptureMode(&mut mode) }.check("relaxing the capture mode")?;
         entered.earlier_mode = Some(mode);
         Ok(entered)

@@ -4,12 +4,11 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use cust::sys::CUfunction;
 use smallvec::SmallVec;
 use warpfold_runtime::backend::{BackendError, Entry, Function, Grid, StreamHandle};
 
 use crate::context::{Context, Shared, raw_stream};
-use crate::driver::{self, LaunchAttribute, LaunchConfig, LaunchEx};
+use crate::driver::{self, CUfunction, LaunchAttribute, LaunchConfig, LaunchEx};
 use crate::jit::Library;
 
 /// The largest cluster that every GPU with clusters can hold.

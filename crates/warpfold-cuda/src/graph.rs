@@ -5,12 +5,11 @@ use std::ptr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use cust::sys::{CUevent, CUgraphExec, CUstreamCaptureMode};
 use warpfold_runtime::backend::{BackendError, Recording, StreamHandle};
 
 use crate::capture::{self, Fate, Kept};
 use crate::context::{Context, Shared, raw_stream};
-use crate::driver;
+use crate::driver::{self, CUevent, CUgraphExec};
 
 thread_local! {
     /// The stream and id of each capture that this thread has begun. A ruined capture no longer tells its id.
@@ -35,7 +34,7 @@ impl Graph {
             let _ = context.settle(StreamHandle::DEFAULT);
         }
         let _entered = context.enter()?;
-        let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+        let mode = driver::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
         // SAFETY: no host memory is involved.
         unsafe { driver::cuStreamBeginCapture_v2(raw_stream(stream), mode) }.check("starting a capture")?;
         if let Ok(Fate::Captured { id, .. }) = context.fate_of(stream) {

@@ -7,11 +7,10 @@ use std::ffi::{CStr, CString, c_char, c_uint, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use cust::sys::{CUfunction, CUjit_option};
 use warpfold_runtime::backend::BackendError;
 
 use crate::context::{Context, Shared};
-use crate::driver::{self, Status};
+use crate::driver::{self, CUfunction, Status};
 use crate::properties::driver_version;
 
 const LOG_BYTES: usize = 16 << 10;
@@ -101,8 +100,7 @@ impl Drop for Library {
 #[cold]
 fn diagnose(ptx: &CStr) -> Result<(), BackendError> {
     let mut log = vec![0u8; LOG_BYTES];
-    let mut options =
-        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut options = [driver::CU_JIT_ERROR_LOG_BUFFER, driver::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
     let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_BYTES - 1)];
     let mut module = ptr::null_mut();
     // SAFETY: the text is NUL-terminated, both arrays have two entries, and the log is as long as they say.

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use cust::sys::CUdevice;
 use warpfold_runtime::backend::StreamHandle;
+
+use crate::driver::CUdevice;
 
 /// `CU_STREAM_LEGACY`, which is another name for the null stream.
 const LEGACY: StreamHandle = StreamHandle(1);

@@ -12,10 +12,16 @@ mod function;
 mod graph;
 mod jit;
 mod legacy;
+#[cfg(feature = "nccl")]
+mod nccl;
 mod pool;
 mod properties;
 mod streams;
 
 pub use backend::Cuda;
+#[cfg(feature = "dynamic")]
+pub use driver::load_driver;
+#[cfg(feature = "nccl")]
+pub use nccl::Nccl;
 pub use pool::PoolUsage;
 pub use properties::{device_count, driver_version};

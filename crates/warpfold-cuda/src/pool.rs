@@ -4,18 +4,17 @@ use std::ffi::c_int;
 use std::ptr;
 use std::sync::Arc;
 
-use cust::sys::{self, CUmemPool_attribute, CUmemoryPool};
 use warpfold_runtime::backend::{BackendError, StreamHandle};
 
 use crate::context::{Context, Shared, raw_stream};
-use crate::driver;
+use crate::driver::{self, CUmemoryPool};
 
 pub(crate) struct Pool {
     context: Arc<Context>,
     handle: Shared<CUmemoryPool>,
 }
 
-/// The bytes of scratch memory that a GPU holds.
+/// The bytes of scratch memory and outputs that a GPU's pool holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PoolUsage {
     /// Taken from the driver.
@@ -27,14 +26,12 @@ pub struct PoolUsage {
 impl Pool {
     pub(crate) fn new(context: &Arc<Context>, ordinal: usize) -> Result<Pool, BackendError> {
         let _entered = context.enter_relaxed()?;
-        let properties = sys::CUmemPoolProps {
-            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
-            location: sys::CUmemLocation {
-                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-                id: ordinal as c_int,
-            },
-            win32SecurityAttributes: ptr::null_mut(),
+        let properties = driver::CUmemPoolProps {
+            allocation_type: driver::CU_MEM_ALLOCATION_TYPE_PINNED,
+            handle_types: 0,
+            location_type: driver::CU_MEM_LOCATION_TYPE_DEVICE,
+            location: ordinal as c_int,
+            security_attributes: ptr::null_mut(),
             reserved: [0; 64],
         };
         let mut handle = ptr::null_mut();
@@ -44,7 +41,7 @@ impl Pool {
         let pool = Pool { context: context.clone(), handle: Shared(handle) };
 
         // By default a pool gives its memory back at every synchronisation, and the next call pays to map it again.
-        let (threshold, mut never) = (CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, u64::MAX);
+        let (threshold, mut never) = (driver::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, u64::MAX);
         // SAFETY: the threshold is a 64-bit attribute.
         unsafe { driver::cuMemPoolSetAttribute(handle, threshold, ptr::from_mut(&mut never).cast()) }
             .check("setting up a pool")?;
@@ -80,8 +77,8 @@ impl Pool {
             .map(|()| bytes)
         };
         Ok(PoolUsage {
-            reserved: read(CUmemPool_attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?,
-            in_use: read(CUmemPool_attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?,
+            reserved: read(driver::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?,
+            in_use: read(driver::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?,
         })
     }
 }

@@ -1,16 +1,14 @@
 //! What the driver and a GPU can do.
 
+use std::ffi::{CStr, c_int};
 use std::ptr;
 use std::sync::Arc;
 
-use cust::CudaApiVersion;
-use cust::device::{Device, DeviceAttribute};
-use cust::error::CudaError;
 use warpfold_ir::target::Target;
 use warpfold_runtime::backend::{BackendError, Entry};
 
 use crate::context::Context;
-use crate::driver::{self, LaunchConfig, MaxClusterSize, Status};
+use crate::driver::{self, CUdevice, CUdevice_attribute, LaunchConfig, MaxClusterSize, Status};
 use crate::function::{LoadedKernel, PORTABLE_CLUSTER};
 
 const EMPTY_KERNEL: &str =
@@ -18,6 +16,7 @@ const EMPTY_KERNEL: &str =
 
 /// Starts the driver, and counts its GPUs.
 pub fn device_count() -> Result<usize, BackendError> {
+    driver::open()?;
     // SAFETY: it may be called at any time, and any number of times.
     let status = unsafe { driver::cuInit(0) };
     if status == Status::STUB_LIBRARY {
@@ -28,16 +27,19 @@ pub fn device_count() -> Result<usize, BackendError> {
     status
         .check("starting the NVIDIA driver")
         .map_err(|error| BackendError::Unavailable(error.to_string()))?;
-    Ok(Device::num_devices().map_err(unreadable)? as usize)
+    // SAFETY: the result goes to a local.
+    Ok(ask(|count| unsafe { driver::cuDeviceGetCount(count) })? as usize)
 }
 
 /// The newest CUDA version that the driver supports, as major and minor.
 pub fn driver_version() -> Result<(i32, i32), BackendError> {
-    let version = CudaApiVersion::get().map_err(unreadable)?;
-    Ok((version.major(), version.minor()))
+    driver::open()?;
+    // SAFETY: the result goes to a local.
+    let version = ask(|version| unsafe { driver::cuDriverGetVersion(version) })?;
+    Ok((version / 1000, version % 1000 / 10))
 }
 
-pub(crate) fn find_device(ordinal: usize) -> Result<Device, BackendError> {
+pub(crate) fn find_device(ordinal: usize) -> Result<CUdevice, BackendError> {
     let count = device_count()?;
     if ordinal >= count {
         return Err(BackendError::Unavailable(format!("there is no GPU {ordinal}: the driver sees {count}")));
@@ -49,25 +51,34 @@ pub(crate) fn find_device(ordinal: usize) -> Result<Device, BackendError> {
             found.0, found.1, oldest.0, oldest.1
         )));
     }
-    Device::get_device(ordinal as u32).map_err(unreadable)
+    // SAFETY: the result goes to a local.
+    ask(|device| unsafe { driver::cuDeviceGet(device, ordinal as c_int) })
 }
 
-pub(crate) fn attribute(device: Device, attribute: DeviceAttribute) -> Result<u32, BackendError> {
-    Ok(device.get_attribute(attribute).map_err(unreadable)? as u32)
+pub(crate) fn attribute(device: CUdevice, attribute: CUdevice_attribute) -> Result<u32, BackendError> {
+    // SAFETY: the result goes to a local.
+    Ok(ask(|value| unsafe { driver::cuDeviceGetAttribute(value, attribute, device) })? as u32)
+}
+
+pub(crate) fn name_of(device: CUdevice) -> Result<String, BackendError> {
+    let mut name = [0u8; 256];
+    // SAFETY: the driver writes no more than it is told there is room for, which leaves a NUL.
+    ask(|_| unsafe { driver::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as c_int - 1, device) })?;
+    Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
 }
 
 /// The nearest generation, with this GPU's own counts.
-pub(crate) fn target_of(device: Device, context: &Arc<Context>) -> Result<Target, BackendError> {
-    let major = attribute(device, DeviceAttribute::ComputeCapabilityMajor)?;
-    let arch = 10 * major + attribute(device, DeviceAttribute::ComputeCapabilityMinor)?;
+pub(crate) fn target_of(device: CUdevice, context: &Arc<Context>) -> Result<Target, BackendError> {
+    let major = attribute(device, driver::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    let arch = 10 * major + attribute(device, driver::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     let oldest = Target::ALL[0].arch;
     let too_old = || {
         BackendError::Unavailable(format!("the GPU is sm_{arch}, and warpfold needs sm_{oldest} or later"))
     };
     let mut target = Target {
-        sm_count: attribute(device, DeviceAttribute::MultiprocessorCount)?,
-        threads_per_sm: attribute(device, DeviceAttribute::MaxThreadsPerMultiprocessor)?,
-        max_shared_bytes: max_shared_bytes(device)?,
+        sm_count: attribute(device, driver::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        threads_per_sm: attribute(device, driver::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+        max_shared_bytes: attribute(device, driver::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
         ..Target::nearest(arch).ok_or_else(too_old)?.under_driver(driver_version()?)
     };
     if target.max_cluster > 1 {
@@ -78,17 +89,10 @@ pub(crate) fn target_of(device: Device, context: &Arc<Context>) -> Result<Target
     Ok(target)
 }
 
-pub(crate) fn unreadable(error: CudaError) -> BackendError {
-    BackendError::Unavailable(format!("asking the NVIDIA driver about its GPUs failed: {error}"))
-}
-
-fn max_shared_bytes(device: Device) -> Result<u32, BackendError> {
-    let attribute = cust::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-    let mut bytes = 0;
-    // SAFETY: the result goes to a local.
-    unsafe { driver::cuDeviceGetAttribute(&mut bytes, attribute, device.as_raw()) }
-        .check("reading a GPU's limits")?;
-    Ok(bytes as u32)
+fn ask(query: impl FnOnce(&mut c_int) -> Status) -> Result<c_int, BackendError> {
+    let mut answer = 0;
+    let asked = query(&mut answer).check("asking the NVIDIA driver about its GPUs");
+    asked.map(|()| answer).map_err(|error| BackendError::Unavailable(error.to_string()))
 }
 
 /// The most blocks, each taking a whole SM, that fit one cluster. A partitioned or cut-down GPU holds fewer

@@ -3,7 +3,6 @@
 use std::ptr;
 use std::sync::Arc;
 
-use cust::sys::CUstream_flags;
 use warpfold_runtime::backend::{BackendError, StreamHandle};
 
 use crate::capture::Fate;
@@ -11,9 +10,8 @@ use crate::context::{Context, raw_stream};
 use crate::driver;
 use crate::legacy::is_legacy;
 
-const NON_BLOCKING: u32 = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
 /// `CU_STREAM_PER_THREAD`.
-const PER_THREAD: StreamHandle = StreamHandle(2);
+pub(crate) const PER_THREAD: StreamHandle = StreamHandle(2);
 
 /// A number that is the same for all handles of one stream, and differs between streams.
 #[inline]
@@ -72,7 +70,8 @@ impl Context {
         let mut stream = ptr::null_mut();
         // SAFETY: the result goes to a local. A blocking stream would wait on the legacy one, and any thread's
         // use of that would ruin a capture.
-        unsafe { driver::cuStreamCreate(&mut stream, NON_BLOCKING) }.check("making a stream")?;
+        unsafe { driver::cuStreamCreate(&mut stream, driver::CU_STREAM_NON_BLOCKING) }
+            .check("making a stream")?;
         Ok(StreamHandle(stream.expose_provenance()))
     }
 
@@ -88,7 +87,7 @@ impl Context {
         // SAFETY: the result goes to a local.
         unsafe { driver::cuStreamGetFlags(raw_stream(stream), &mut flags) }
             .check("reading a stream's flags")?;
-        Ok(flags & NON_BLOCKING == 0)
+        Ok(flags & driver::CU_STREAM_NON_BLOCKING == 0)
     }
 
     pub(crate) fn synchronize(&self, stream: Option<StreamHandle>) -> Result<(), BackendError> {

@@ -13,6 +13,21 @@ pub struct Plan {
     pub launches: Vec<Launch>,
     /// The bytes of each scratch buffer. Each starts 16-byte aligned, and is written before it is read.
     pub scratch: Vec<Size>,
+    /// The collectives among the launches, in order.
+    pub exchanges: Vec<Exchange>,
+}
+
+/// Gathers one scratch buffer of every rank into another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Exchange {
+    /// How many launches come first.
+    pub before: usize,
+    /// The buffer that is sent.
+    pub sent: usize,
+    /// The buffer that is filled.
+    pub received: usize,
+    /// What each rank sends.
+    pub bytes: Size,
 }
 
 /// A kernel, and how to launch it.
@@ -46,6 +61,8 @@ pub enum Argument {
     Tensor(TensorId),
     /// The address of a scratch buffer, by its position in the plan.
     Scratch(usize),
+    /// The address so many bytes into such a buffer.
+    Within(usize, Size),
     /// A scalar argument, widened. A `Bool` is passed as a `U32`.
     Scalar(ScalarId),
     /// A size, as an `I64`, or as an `I32` where it is proved to fit.

@@ -56,6 +56,9 @@ pub enum BackendError {
     /// A kernel went wrong as it ran. On a GPU every later request fails too.
     #[error("{0}")]
     Fault(String),
+    /// A collective failed.
+    #[error("{0}")]
+    Collective(String),
 }
 
 /// What loading a kernel's image needs to know of it.
@@ -123,10 +126,19 @@ pub trait Backend: Send + Sync {
     fn target(&self) -> Target;
 
     /// Names everything but the kernel and the target that shapes an image, for the cache's key.
-    fn toolchain(&self) -> String;
+    fn toolchain(&self) -> String {
+        self.language().into()
+    }
+
+    /// What its images are written in.
+    fn language(&self) -> &'static str {
+        "kernel IR"
+    }
 
     /// Turns a verified kernel into an image that [`Self::load`] takes, in this process or another.
-    fn assemble(&self, kernel: &Kernel) -> Result<Vec<u8>, BackendError>;
+    fn assemble(&self, _kernel: &Kernel) -> Result<Vec<u8>, BackendError> {
+        Err(BackendError::Codegen("this build has no code generator".into()))
+    }
 
     /// Loads an image.
     fn load(&self, image: &[u8], entry: &Entry) -> Result<Box<dyn Function>, BackendError>;
@@ -164,6 +176,14 @@ pub trait Backend: Send + Sync {
         Ok(())
     }
 
+    /// As [`Self::allocate_on`], for memory that outlives the call. `None` if the stream is being captured, or there is no room.
+    fn lend(&self, _stream: StreamHandle, _bytes: u64) -> Option<u64> {
+        None
+    }
+
+    /// Frees what [`Self::lend`] gave, after the earlier work of that stream, or with `None` after all of the device's.
+    fn give_back(&self, _stream: Option<StreamHandle>, _address: u64) {}
+
     /// The stages between a kernel and its image, each as a file extension and its text, for dumps.
     fn listings(&self, _kernel: &Kernel) -> Vec<(&'static str, String)> {
         Vec::new()
@@ -190,6 +210,12 @@ pub trait Backend: Send + Sync {
     /// Waits for a stream's work, unless it is being captured. It never ruins a capture.
     fn settle(&self, stream: StreamHandle) -> Result<(), BackendError> {
         self.synchronize(Some(stream))
+    }
+
+    /// Waits for a stream's work, and says whether it could: not while the stream is being captured, or where its handle means
+    /// another on each thread.
+    fn has_settled(&self, stream: StreamHandle) -> bool {
+        self.settle(stream).is_ok()
     }
 
     /// A stream that is ordered against no other and is never captured, for filling new memory.

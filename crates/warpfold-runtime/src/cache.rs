@@ -25,6 +25,10 @@ impl Digest {
         Digest(xxh3_128(&serde_json::to_vec(data).expect("a key is plain data")))
     }
 
+    pub(crate) fn short(self) -> u64 {
+        self.0 as u64
+    }
+
     fn checksum(self, payload: &[u8]) -> [u8; 16] {
         let mut hasher = Xxh3::new();
         hasher.update(&self.0.to_le_bytes());

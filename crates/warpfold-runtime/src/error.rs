@@ -1,10 +1,12 @@
 //! What can go wrong between a call and the device.
 
+#[cfg(feature = "jit")]
 use warpfold_compile::CompileError;
-
 use warpfold_ir::Shown;
 
+use crate::ExportError;
 use crate::backend::BackendError;
+#[cfg(feature = "jit")]
 use crate::tune::Trial;
 
 /// Any failure of the runtime.
@@ -16,13 +18,18 @@ pub enum Error {
     /// Something is larger than warpfold can handle.
     #[error("{0}")]
     Limit(String),
+    /// An export cannot be used.
+    #[error(transparent)]
+    Export(#[from] ExportError),
     /// The compiler refused.
+    #[cfg(feature = "jit")]
     #[error(transparent)]
     Compile(#[from] CompileError),
     /// The device refused.
     #[error(transparent)]
     Backend(#[from] BackendError),
     /// The tuner found nothing that works.
+    #[cfg(feature = "jit")]
     #[error("every candidate failed")]
     NoCandidate(Vec<Trial>),
 }
@@ -46,7 +53,7 @@ pub enum ArgumentError {
     #[error("the {kind} `{name}` was not given", name = Shown(.name))]
     #[non_exhaustive]
     Missing {
-        /// "input", "inout", "list", "scalar" or "length".
+        /// "input", "inout", "list", "scalar", "length" or "communicator".
         kind: &'static str,
         /// Its name.
         name: String,
@@ -123,6 +130,15 @@ pub enum ArgumentError {
         name: String,
         /// The other.
         other: String,
+    },
+    /// The ranks of a group do not agree on a call.
+    #[error("the ranks disagree at rank {rank}: {reason}")]
+    #[non_exhaustive]
+    Ranks {
+        /// The first that differs.
+        rank: usize,
+        /// How it does.
+        reason: String,
     },
     /// A scalar's value is not one of its dtype's.
     #[error("the scalar `{name}` is {dtype}, which cannot hold {value}", name = Shown(.name))]
@@ -212,6 +228,7 @@ pub mod refusal {
         unknown: Unknown { kind: &'static str, name: String, hint: String }
         missing: Missing { kind: &'static str, name: String }
         repeated: Repeated { name: String }
+        ranks: Ranks { rank: usize, reason: String }
         unlike_lists: UnlikeLists { name: String, other: String }
         dtype: DType { name: String, expected: String, found: String }
         other_device: OtherDevice { name: String }

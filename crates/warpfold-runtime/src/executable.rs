@@ -5,32 +5,31 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use warpfold_ir::EntityRef;
-use warpfold_ir::plan::{Argument, Dispatch, Plan};
+use warpfold_ir::plan::{Argument, Dispatch, Exchange};
 use warpfold_ir::target::Target;
 use warpfold_size::Size;
 
 use crate::Error;
 use crate::backend::{ALLOCATION_ALIGNMENT, Backend, BackendError, Entry, Function, Grid, StreamHandle};
+use crate::collective::Collective;
 use crate::work::side_by_side;
 
 /// All of a plan that launching needs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Binary {
-    launches: Vec<(Entry, Dispatch)>,
-    scratch: Vec<Size>,
-    images: Vec<Vec<u8>>,
+    pub launches: Vec<(Entry, Dispatch)>,
+    pub scratch: Vec<Size>,
+    pub exchanges: Vec<Exchange>,
+    pub images: Vec<Vec<u8>>,
 }
 
+#[cfg(feature = "jit")]
 impl Binary {
     /// Joins a plan with the image of each of its kernels.
-    pub(crate) fn new(plan: &Plan, images: Vec<Vec<u8>>) -> Binary {
+    pub(crate) fn new(plan: &warpfold_ir::plan::Plan, images: Vec<Vec<u8>>) -> Binary {
         let launches =
             plan.launches.iter().map(|launch| (Entry::of(launch), launch.dispatch.clone())).collect();
-        Binary { launches, scratch: plan.scratch.clone(), images }
-    }
-
-    pub(crate) fn images(&self) -> &[Vec<u8>] {
-        &self.images
+        Binary { launches, scratch: plan.scratch.clone(), exchanges: plan.exchanges.clone(), images }
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
@@ -40,7 +39,9 @@ impl Binary {
     pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Binary> {
         postcard::from_bytes(bytes).ok()
     }
+}
 
+impl Binary {
     /// A kernel that `earlier` also has is shared with it, since on a GPU loading is most of compiling.
     pub(crate) fn load(
         &self,
@@ -59,7 +60,7 @@ impl Binary {
             side_by_side(&Vec::from_iter(self.kernels()), load).into_iter().collect::<Result<Vec<_>, _>>()?;
         let launches =
             functions.into_iter().zip(self.launches.iter().map(|(_, dispatch)| dispatch.clone())).collect();
-        Ok(Executable { launches, scratch: self.scratch.clone() })
+        Ok(Executable { launches, scratch: self.scratch.clone(), exchanges: self.exchanges.clone() })
     }
 
     fn kernels(&self) -> impl Iterator<Item = (&Entry, &Vec<u8>)> {
@@ -68,7 +69,7 @@ impl Binary {
 }
 
 /// A checked call.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Bindings<'a> {
     /// The value of each symbol.
     pub values: &'a [i64],
@@ -76,6 +77,8 @@ pub struct Bindings<'a> {
     pub tensors: &'a [u64],
     /// The widened bits of each scalar argument.
     pub scalars: &'a [u64],
+    /// The other ranks. Without them, each is taken to send what this one does.
+    pub collective: Option<&'a dyn Collective>,
 }
 
 /// A loaded plan.
@@ -83,6 +86,7 @@ pub struct Bindings<'a> {
 pub struct Executable {
     launches: Vec<(Arc<dyn Function>, Dispatch)>,
     scratch: Vec<Size>,
+    exchanges: Vec<Exchange>,
 }
 
 /// The launches of one call, with every number worked out.
@@ -91,6 +95,16 @@ pub struct Launches<'a> {
     grids: SmallVec<[Resolved<'a>; 8]>,
     /// Those of every launch, end to end.
     arguments: SmallVec<[u64; 96]>,
+    gathers: Vec<Gather>,
+}
+
+/// A collective, and how many of the grids come first.
+struct Gather {
+    before: usize,
+    from: u64,
+    to: u64,
+    bytes: u64,
+    ranks: u64,
 }
 
 struct Resolved<'a> {
@@ -119,7 +133,11 @@ impl Executable {
         let run_at = |scratch| {
             let mut launches = Launches::default();
             self.resolve(call, scratch, &mut launches)?;
-            launches.each(|function, grid| function.launch(stream, grid))?;
+            let gather = |&Gather { from, to, bytes, ranks, .. }: &Gather| match call.collective {
+                Some(collective) => collective.all_gather(stream, from, to, bytes),
+                None => (0..ranks).try_for_each(|rank| backend.copy(stream, from, to + rank * bytes, bytes)),
+            };
+            launches.each_step(|function, grid| function.launch(stream, grid), gather)?;
             Ok(launches.grids.len())
         };
         if let Some(address) = scratch {
@@ -144,7 +162,11 @@ impl Executable {
         scratch: u64,
         into: &mut Launches<'a>,
     ) -> Result<(), Error> {
-        for (function, dispatch) in &self.launches {
+        let mut exchanges = self.exchanges.iter().peekable();
+        for (number, (function, dispatch)) in self.launches.iter().enumerate() {
+            while let Some(exchange) = exchanges.next_if(|it| it.before == number) {
+                into.gathers.extend(self.gather(exchange, into.grids.len(), scratch, call.values)?);
+            }
             let blocks = evaluate(&dispatch.blocks, call.values)?;
             if blocks == 0 {
                 continue;
@@ -156,6 +178,11 @@ impl Executable {
                 into.arguments.push(match argument {
                     Argument::Tensor(tensor) => call.tensors[tensor.index()],
                     Argument::Scratch(buffer) => scratch + self.scratch_offset(*buffer, call.values)?,
+                    Argument::Within(buffer, offset) => {
+                        scratch
+                            + self.scratch_offset(*buffer, call.values)?
+                            + evaluate(offset, call.values)? as u64
+                    }
                     Argument::Scalar(scalar) => call.scalars[scalar.index()],
                     Argument::Size(size) => evaluate(size, call.values)? as u64,
                 });
@@ -169,7 +196,33 @@ impl Executable {
                 argument_count,
             });
         }
+        for exchange in exchanges {
+            into.gathers.extend(self.gather(exchange, into.grids.len(), scratch, call.values)?);
+        }
         Ok(())
+    }
+
+    /// `None` if there is nothing to send, which is then so on every rank.
+    fn gather(
+        &self,
+        exchange: &Exchange,
+        before: usize,
+        scratch: u64,
+        values: &[i64],
+    ) -> Result<Option<Gather>, Error> {
+        let (bytes, all) = (
+            evaluate(&exchange.bytes, values)? as u64,
+            evaluate(&self.scratch[exchange.received], values)? as u64,
+        );
+        let (from, to) =
+            (self.scratch_offset(exchange.sent, values)?, self.scratch_offset(exchange.received, values)?);
+        Ok(all.checked_div(bytes).map(|ranks| Gather {
+            before,
+            from: scratch + from,
+            to: scratch + to,
+            bytes,
+            ranks,
+        }))
     }
 
     #[inline]
@@ -182,19 +235,34 @@ impl Executable {
 }
 
 impl Launches<'_> {
-    /// Hands each launch in turn to `launch`.
+    /// Hands each launch in turn to `launch`, and leaves any collectives out.
     #[inline]
     pub fn each(
         &self,
-        mut launch: impl FnMut(&dyn Function, Grid<'_>) -> Result<(), BackendError>,
+        launch: impl FnMut(&dyn Function, Grid<'_>) -> Result<(), BackendError>,
     ) -> Result<(), BackendError> {
-        let mut rest = &self.arguments[..];
-        for &Resolved { function, blocks, shared_bytes, argument_count } in &self.grids {
+        self.each_step(launch, |_| Ok(()))
+    }
+
+    #[inline]
+    fn each_step(
+        &self,
+        mut launch: impl FnMut(&dyn Function, Grid<'_>) -> Result<(), BackendError>,
+        gather: impl Fn(&Gather) -> Result<(), BackendError>,
+    ) -> Result<(), BackendError> {
+        let (mut rest, mut gathers) = (&self.arguments[..], self.gathers.iter().peekable());
+        for (number, &Resolved { function, blocks, shared_bytes, argument_count }) in
+            self.grids.iter().enumerate()
+        {
+            while let Some(due) = gathers.next_if(|it| it.before == number) {
+                gather(due)?;
+            }
             let arguments;
             (arguments, rest) = rest.split_at(argument_count);
             launch(function, Grid { blocks, shared_bytes, arguments })?;
         }
-        Ok(())
+        // A rank with an empty part may have nothing left to launch, and the others still wait for it.
+        gathers.try_for_each(gather)
     }
 }
 

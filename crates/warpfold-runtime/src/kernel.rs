@@ -117,6 +117,11 @@ impl Kernel {
         &self.compiler
     }
 
+    /// Of the program and its options.
+    pub fn fingerprint(&self) -> u64 {
+        program_fingerprint(self.signature.graph(), self.settings.options)
+    }
+
     /// How it is compiled.
     pub fn settings(&self) -> &Settings {
         &self.settings
@@ -148,10 +153,7 @@ impl Kernel {
         if !self.settings.forced.is_empty() {
             return self.settings.forced.clone();
         }
-        self.winners().get(&self.subject, key, &self.compiler).unwrap_or_else(|error| {
-            tracing::warn!(program = self.name(), variant = %key, %error, "a tuned schedule is not used");
-            Choices::new()
-        })
+        self.winners().choices(&self.subject, key, &self.compiler)
     }
 
     /// Makes later calls of a variant use these schedules.
@@ -198,7 +200,7 @@ impl Kernel {
         }
         let assemble = |launch: &Launch| {
             let mut known =
-                earlier.iter().flat_map(|(plan, binary)| plan.launches.iter().zip(binary.images()));
+                earlier.iter().flat_map(|(plan, binary)| plan.launches.iter().zip(&binary.images));
             if let Some((_, image)) = known.find(|(known, _)| known.kernel == launch.kernel) {
                 return Ok(image.clone());
             }
@@ -264,4 +266,9 @@ impl Kernel {
 
 pub(crate) fn choices_as_text(choices: &Choices) -> Vec<Option<String>> {
     choices.iter().map(|choice| choice.map(|schedule| schedule.to_string())).collect()
+}
+
+/// Equal wherever the collectives are.
+pub(crate) fn program_fingerprint(graph: &Graph, options: Options) -> u64 {
+    Digest::of(&(env!("CARGO_PKG_VERSION"), graph, options)).short()
 }

@@ -123,6 +123,14 @@ impl Winners {
             && self.about(subject).variant_count() == 0
     }
 
+    /// The schedules that it has for a variant, unless they are not legal there.
+    pub(crate) fn choices(&self, subject: &Subject, key: &VariantKey, compiler: &Compiler) -> Choices {
+        self.get(subject, key, compiler).unwrap_or_else(|error| {
+            tracing::warn!(program = compiler.graph().name, variant = %key, %error, "a tuned schedule is not used");
+            Choices::new()
+        })
+    }
+
     /// An error says why the schedules that it has cannot be used.
     pub(crate) fn get(
         &self,

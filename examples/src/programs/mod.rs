@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cuda")]
 pub mod decoder;
+#[cfg(feature = "cuda")]
+pub mod nccl;
 mod numbers;
 pub mod optimizer;
 pub mod quantizer;

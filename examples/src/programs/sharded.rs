@@ -3,11 +3,12 @@
 //! Each is written as for one GPU, but for `sharded()`. Each function is what one rank runs, and takes any
 //! communicator of any size. Here the ranks are simulators in threads, so that no second GPU is needed.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use warpfold::{Communicator, Device, F32, I64, Program, Random, Tensor, TensorList, U64, ops};
+use warpfold::{Call, Communicator, Device, F32, I64, Program, Random, Stream, Tensor, TensorList, U64, ops};
 
 use super::numbers::{check_near, l2_norm, wave};
 
@@ -16,9 +17,38 @@ const TOKENS: usize = 4;
 /// No multiple of the ranks, so that the parts differ in length.
 const VOCABULARY: usize = 1001;
 
-type RankProgram = fn(&Communicator) -> Result<()>;
+pub struct Rank {
+    pub communicator: Communicator,
+    /// With this, each call is captured in a graph and replayed.
+    pub captures_on: Option<Stream>,
+}
 
-const PROGRAMS: [(&str, RankProgram); 4] = [
+impl Rank {
+    fn run(&self, call: Call<'_>) -> Result<BTreeMap<String, Tensor>> {
+        // A graph needs its outputs beforehand.
+        let mut outputs = BTreeMap::new();
+        for (name, dtype, shape) in call.missing_outputs()? {
+            outputs.insert(name, Tensor::zeros(self.communicator.device(), dtype, &shape)?);
+        }
+        let call = outputs.iter().fold(call, |call, (name, tensor)| call.output(name, tensor));
+        if let Some(stream) = &self.captures_on {
+            let call = call.stream(stream);
+            // NCCL connects the ranks in its first collective, which a capture would not allow.
+            call.check_ranks()?;
+            call.prepare()?;
+            self.communicator.device().synchronize()?;
+            stream.capture(|| call.run().map(drop))?.replay(stream)?;
+        } else {
+            call.run()?;
+        }
+        self.communicator.device().synchronize()?;
+        Ok(outputs.clone())
+    }
+}
+
+type RankProgram = fn(&Rank) -> Result<()>;
+
+pub const PROGRAMS: [(&str, RankProgram); 4] = [
     ("vocabulary-parallel cross entropy", cross_entropy),
     ("vocabulary-parallel sampling", sampling),
     ("synchronised BatchNorm", batch_norm),
@@ -31,6 +61,7 @@ pub fn run(_: &Device) -> Result<()> {
         let outcomes: Vec<Result<()>> = thread::scope(|scope| {
             // A thread owns its communicator. If it fails, the drop wakes the ranks that wait for it.
             let ranks = Communicator::simulators(RANKS).into_iter();
+            let ranks = ranks.map(|communicator| Rank { communicator, captures_on: None });
             let threads: Vec<_> = ranks.map(|rank| scope.spawn(move || program(&rank))).collect();
             threads.into_iter().map(|it| it.join().unwrap_or_else(|_| Err(anyhow!("it panicked")))).collect()
         });
@@ -45,8 +76,9 @@ pub fn run(_: &Device) -> Result<()> {
 }
 
 /// The positions of an axis that this rank holds.
-fn own_part(rank: &Communicator, whole: usize) -> Range<usize> {
-    whole * rank.rank() / rank.ranks()..whole * (rank.rank() + 1) / rank.ranks()
+fn own_part(rank: &Rank, whole: usize) -> Range<usize> {
+    whole * rank.communicator.rank() / rank.communicator.ranks()
+        ..whole * (rank.communicator.rank() + 1) / rank.communicator.ranks()
 }
 
 /// Some columns of a matrix of `[TOKENS, VOCABULARY]`.
@@ -62,7 +94,7 @@ fn logits(device: &Device, part: &Range<usize>) -> Result<(Vec<f64>, Tensor)> {
 }
 
 /// The ranks exchange a few numbers for each token, and never the logits.
-pub fn cross_entropy(rank: &Communicator) -> Result<()> {
+fn cross_entropy(rank: &Rank) -> Result<()> {
     let program = Program::build("vocabulary_parallel_loss", |k| {
         let (tokens, vocabulary) = (k.axis("tokens"), k.axis("vocabulary").sharded());
         let logits = k.input("logits", F32, [tokens, vocabulary]);
@@ -71,15 +103,15 @@ pub fn cross_entropy(rank: &Communicator) -> Result<()> {
         k.output("loss", F32, [tokens], loss);
         k.output("gradient", F32, [tokens, vocabulary], k.gradient(loss, 1.0, [logits])[0]);
     })?;
-    let (device, part) = (rank.device(), own_part(rank, VOCABULARY));
+    let (device, part) = (rank.communicator.device(), own_part(rank, VOCABULARY));
     let (kernel, (all_logits, own_logits)) = (device.compile(&program)?, logits(device, &part)?);
     let labels: [usize; TOKENS] = [0, VOCABULARY / 3, VOCABULARY / 2, VOCABULARY - 1];
     let label_tensor = Tensor::from_slice(device, &[TOKENS], &labels.map(|label| label as i64))?;
-    let call = kernel.call().communicator(rank).part(part.start, VOCABULARY);
+    let call = kernel.call().communicator(&rank.communicator).part(part.start, VOCABULARY);
     let call = call.input("logits", &own_logits).input("labels", &label_tensor);
     // Worth doing once: ranks that disagree get an error here, where running could hang.
     call.check_ranks()?;
-    let outputs = call.run()?;
+    let outputs = rank.run(call)?;
 
     let (mut losses, mut gradient) = (Vec::new(), Vec::new());
     for (row, label) in all_logits.chunks(VOCABULARY).zip(labels) {
@@ -92,7 +124,7 @@ pub fn cross_entropy(rank: &Communicator) -> Result<()> {
 }
 
 /// The noise depends on a position in the whole vocabulary, so any number of ranks draws the same tokens.
-pub fn sampling(rank: &Communicator) -> Result<()> {
+fn sampling(rank: &Rank) -> Result<()> {
     const TEMPERATURE: f64 = 0.8;
     const SEED: u64 = 7;
     let program = Program::build("vocabulary_parallel_sampling", |k| {
@@ -101,10 +133,10 @@ pub fn sampling(rank: &Communicator) -> Result<()> {
         let scores = k.input("logits", F32, [tokens, vocabulary]) / TEMPERATURE + noise;
         k.output("token", I64, [tokens], scores.argmax(vocabulary));
     })?;
-    let (device, part) = (rank.device(), own_part(rank, VOCABULARY));
+    let (device, part) = (rank.communicator.device(), own_part(rank, VOCABULARY));
     let (kernel, (all_logits, own_logits)) = (device.compile(&program)?, logits(device, &part)?);
-    let call = kernel.call().communicator(rank).part(part.start, VOCABULARY);
-    let found = call.input("logits", &own_logits).scalar("seed", SEED).run()?["token"].to_vec::<i64>()?;
+    let call = kernel.call().communicator(&rank.communicator).part(part.start, VOCABULARY);
+    let found = rank.run(call.input("logits", &own_logits).scalar("seed", SEED))?["token"].to_vec::<i64>()?;
 
     let unsharded_noise = Program::build("noise", |k| {
         let all = [k.axis("tokens").exactly(TOKENS), k.axis("vocabulary").exactly(VOCABULARY)];
@@ -121,7 +153,7 @@ pub fn sampling(rank: &Communicator) -> Result<()> {
 }
 
 /// Each rank normalises its own images by the statistics of the whole batch.
-pub fn batch_norm(rank: &Communicator) -> Result<()> {
+fn batch_norm(rank: &Rank) -> Result<()> {
     const CHANNELS: usize = 4;
     const PIXELS: usize = 25;
     const EPS: f64 = 1e-5;
@@ -133,12 +165,13 @@ pub fn batch_norm(rank: &Communicator) -> Result<()> {
         k.output("variance", F32, [channels], stats.variance);
         k.output("y", F32, all, (x - stats.mean) * (stats.variance + EPS).rsqrt());
     })?;
-    let (device, images) = (rank.device(), 2 * rank.ranks() + 1);
+    let (device, images) = (rank.communicator.device(), 2 * rank.communicator.ranks() + 1);
     let (part, batch) = (own_part(rank, images), wave(images * CHANNELS * PIXELS, 1));
     let own = &batch[part.start * CHANNELS * PIXELS..part.end * CHANNELS * PIXELS];
     let (kernel, x) =
         (device.compile(&program)?, Tensor::from_f64(device, F32, &[part.len(), CHANNELS, PIXELS], own)?);
-    let outputs = kernel.call().communicator(rank).part(part.start, images).input("x", &x).run()?;
+    let outputs =
+        rank.run(kernel.call().communicator(&rank.communicator).part(part.start, images).input("x", &x))?;
 
     let (channel_of, count) = (|i: usize| i / PIXELS % CHANNELS, (images * PIXELS) as f64);
     let (mut means, mut variances) = ([0.0; CHANNELS], [0.0; CHANNELS]);
@@ -155,7 +188,7 @@ pub fn batch_norm(rank: &Communicator) -> Result<()> {
 }
 
 /// Each rank holds a part of every tensor, which may be empty, and all get the norms of the whole.
-pub fn gradient_norm(rank: &Communicator) -> Result<()> {
+fn gradient_norm(rank: &Rank) -> Result<()> {
     let program = Program::build("sharded_gradient_norm", |k| {
         let (elements, tensors) = (k.axis("elements").sharded(), k.axis("tensors"));
         let members = elements.listed(tensors);
@@ -163,13 +196,14 @@ pub fn gradient_norm(rank: &Communicator) -> Result<()> {
         k.output("norm", F32, [], gradients.l2_norm(elements));
         k.output("tensor_norms", F32, [tensors], gradients.l2_norm(members));
     })?;
-    let (device, model) = (rank.device(), [7000, 48, 1].map(|size| wave(size, size)));
+    let (device, model) = (rank.communicator.device(), [7000, 48, 1].map(|size| wave(size, size)));
     let upload = |whole: &Vec<f64>| {
         let own = &whole[own_part(rank, whole.len())];
         Tensor::from_f64(device, F32, &[own.len()], own)
     };
     let gradients = TensorList::new(device, F32, model.iter().map(upload).collect::<Result<Vec<_>, _>>()?)?;
-    let outputs = device.compile(&program)?.call().communicator(rank).list("gradients", &gradients).run()?;
+    let kernel = device.compile(&program)?;
+    let outputs = rank.run(kernel.call().communicator(&rank.communicator).list("gradients", &gradients))?;
 
     check_near("norm", &outputs["norm"].to_f64()?, &[l2_norm(model.iter().flatten())])?;
     check_near("tensor_norms", &outputs["tensor_norms"].to_f64()?, &model.each_ref().map(l2_norm))

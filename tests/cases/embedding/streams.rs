@@ -39,6 +39,38 @@ fn a_split_softmax_alternates_on_two_streams() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn an_allocated_output_is_not_reused_while_another_stream_reads_it() {
+    alone_on_gpu(|device| {
+        let copy = Program::build("copy", |k| {
+            let (rows, columns) = (k.axis("rows"), k.axis("columns"));
+            k.output("y", warpfold::I32, [rows, columns], k.input("x", warpfold::I32, [rows, columns]));
+        });
+        let (copy, sum) = (device.compile(&copy.unwrap()).unwrap(), cold_kernel(&device));
+        let (writer, reader) = (device.stream().unwrap(), device.stream().unwrap());
+        let (inputs, ballast) =
+            ([1, 2].map(|value| filled(&device, [1, LONG], value)), filled(&device, [16, LONG], 0));
+        let totals = Tensor::zeros(&device, I64, &[20]).unwrap();
+        for (round, x) in (0..20).zip(inputs.iter().cycle()) {
+            let copied = copy.call().input("x", x).stream(&writer).run().unwrap();
+            writer.synchronize().unwrap();
+            // The reader is still busy with this when the copy is dropped and the next one is made.
+            sum.call().input("x", &ballast).scalar("scale", 1).stream(&reader).run().unwrap();
+            let total = totals.slice(0, round..round + 1).unwrap();
+            sum.call()
+                .input("x", &copied["y"])
+                .output("y", &total)
+                .scalar("scale", 1)
+                .stream(&reader)
+                .run()
+                .unwrap();
+        }
+        reader.synchronize().unwrap();
+        assert_eq!(totals.to_vec::<i64>().unwrap(), [LONG as i64, 2 * LONG as i64].repeat(10));
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn sixteen_threads_make_100_000_calls_in_flat_memory() {
     const THREADS: usize = 16;
     const CALLS: usize = 100_000 / THREADS;

@@ -27,7 +27,7 @@ fn compare(seed: u64) -> Option<usize> {
     let mut drawn = None;
     let program = Program::build("gather", |k| {
         let source = &mut Source::random(seed);
-        let mut generator = Generator::new(k, source);
+        let mut generator = Generator::new(super::arguments::Scope::new(k, source));
         let value = generator.operand();
         let index = if generator.below(2) == 0 { generator.operand() } else { generator.index_maths(2) };
         let (scope, choice) = (&mut generator.scope, seed as usize);

@@ -4,6 +4,7 @@
 //! `WARPFOLD_FUZZ_SECONDS` seconds, whichever comes first. With neither, it is a quick one.
 
 mod arguments;
+mod exports;
 mod gathers;
 mod gradients;
 mod indices;
@@ -12,6 +13,7 @@ mod orders;
 mod program;
 mod reductions;
 mod scans;
+mod shards;
 mod smooth;
 mod source;
 mod subject;

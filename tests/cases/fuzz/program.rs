@@ -1,9 +1,8 @@
 //! Random maths. Most of it is exact on small whole numbers, so that the reference's bounds hide little.
 
-use warpfold::{BF16, BOOL, Builder, DType, F8E4M3, F16, F32, F64, I8, I32, I64, InOut, Val};
+use warpfold::{BF16, BOOL, DType, F8E4M3, F16, F32, F64, I8, I32, I64, InOut, Val};
 
 use super::arguments::{Arguments, Axes, Scope};
-use super::source::Source;
 
 #[derive(Clone, Copy)]
 pub struct Value {
@@ -33,8 +32,7 @@ pub fn number(val: Val) -> Val {
 
 impl<'a> Generator<'a> {
     /// Makes up some values.
-    pub fn new(k: &'a Builder, source: &'a mut Source) -> Generator<'a> {
-        let scope = Scope::new(k, source);
+    pub fn new(scope: Scope<'a>) -> Generator<'a> {
         let first_axes = (1 << scope.axes.len()) - 1;
         let last = 1 << (scope.axes.len() - 1);
         let favourite = match scope.source.one_in(2) {

@@ -8,7 +8,7 @@ use warpfold_compile::{Compiler, Schedule, VariantKey};
 use warpfold_ir::scalar::Scalar;
 use warpfold_ir::target::Target;
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, Scope};
 use super::program::Generator;
 use super::source::Source;
 use crate::harness::schedules::{self, Choices};
@@ -20,7 +20,7 @@ const PTX_PERIOD: u64 = 16;
 const CANDIDATE_PERIOD: u32 = 8;
 
 pub struct Subject {
-    case: Case,
+    pub case: Case,
     batch_invariant: bool,
 }
 
@@ -49,8 +49,9 @@ impl Subject {
         let target = Target { sm_count: source.pick(&[target.sm_count, 1, 2, 5]), ..target };
         let (precise, batch_invariant, looped) = (source.one_in(8), source.one_in(8), source.one_in(20));
         let mut arguments = Arguments::default();
-        let program =
-            guarded(|| Ok(Program::build("fuzz", |k| arguments = Generator::new(k, source).finish())));
+        let program = guarded(|| {
+            Ok(Program::build("fuzz", |k| arguments = Generator::new(Scope::new(k, source)).finish()))
+        });
         let Ok(program) = program.map_err(|text| Failure { choices: Vec::new(), text })? else {
             return Ok(None);
         };

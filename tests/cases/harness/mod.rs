@@ -5,6 +5,7 @@ mod case;
 mod data;
 mod layout;
 pub mod schedules;
+mod sharded;
 mod tampered;
 mod trial;
 
@@ -28,9 +29,9 @@ const SHOWN: usize = 4;
 /// Whether the cases are to run on a GPU.
 pub fn on_gpu() -> bool {
     match std::env::var("WARPFOLD_TEST_DEVICE").as_deref() {
-        Ok("cuda") => true,
+        Ok("cuda" | "cuda-dynamic") => true,
         Ok("simulator" | "") | Err(_) => false,
-        Ok(other) => panic!("WARPFOLD_TEST_DEVICE is {other:?}, not `cuda` or `simulator`"),
+        Ok(other) => panic!("WARPFOLD_TEST_DEVICE is {other:?}, not `cuda`, `cuda-dynamic` or `simulator`"),
     }
 }
 
@@ -47,8 +48,12 @@ pub fn device_for(case: &Case) -> Device {
 
 #[cfg(feature = "cuda")]
 fn gpu() -> Device {
-    static GPU: std::sync::LazyLock<Device> =
-        std::sync::LazyLock::new(|| Device::cuda(0).expect("WARPFOLD_TEST_DEVICE=cuda needs a GPU"));
+    static GPU: std::sync::LazyLock<Device> = std::sync::LazyLock::new(|| {
+        if std::env::var("WARPFOLD_TEST_DEVICE").as_deref() == Ok("cuda-dynamic") {
+            internals::load_driver().expect("the driver loads");
+        }
+        Device::cuda(0).expect("WARPFOLD_TEST_DEVICE=cuda needs a GPU")
+    });
     GPU.clone()
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use warpfold::internals::{self, Schedule, VariantKey};
-use warpfold::{Call, Device, Kernel, Tensor};
+use warpfold::{Call, Device, Export, Kernel, Scenario, Tensor};
 use warpfold_ir::graph::{Graph, Role};
 use warpfold_ir::scalar::{Scalar, Type};
 use warpfold_reference::{Expected, Reference};
@@ -19,15 +19,15 @@ const MARGIN_BYTES: usize = 256;
 const STATED_TOLERANCE: f64 = 1e-3;
 
 pub struct Trial<'a> {
-    case: &'a Case,
+    pub(super) case: &'a Case,
     lengths: Vec<i64>,
     scalars: Vec<Scalar>,
-    buffers: Vec<Buffer>,
+    pub(super) buffers: Vec<Buffer>,
     /// For each buffer. An input has none.
     pub expected: Vec<Vec<Expected>>,
 }
 
-fn text(error: impl Display) -> String {
+pub(super) fn text(error: impl Display) -> String {
     error.to_string()
 }
 
@@ -99,7 +99,27 @@ impl<'a> Trial<'a> {
     /// Holds one run to the reference, and gives what it wrote to each buffer.
     pub fn run(&self, device: &Device, choices: &[Option<Schedule>]) -> Result<Vec<Vec<Scalar>>, String> {
         let written = guarded(|| self.launch(device, choices))?;
-        for ((buffer, expected), found) in self.buffers.iter().zip(&self.expected).zip(&written) {
+        self.check(&written).map(|()| written)
+    }
+
+    /// As [`Self::run`], from an export for the case's lengths and dense tensors.
+    pub fn run_exported(&self, device: &Device) -> Result<Vec<Vec<Scalar>>, String> {
+        let written = guarded(|| {
+            let scenario = Scenario::new().target(device.target()).options(&self.case.options);
+            let graph = internals::graph(&self.case.program);
+            let open = self.case.lengths.iter().filter(|(axis, _)| graph.lengths.contains(axis));
+            let scenario = open.fold(scenario, |it, (axis, length)| it.length(axis, *length..=*length));
+            let bytes = internals::export_for(device, &self.case.program, &[scenario]).map_err(text)?;
+            let kernel = Export::from_bytes(&bytes).and_then(|export| device.load(&export)).map_err(text)?;
+            let tensors = self.upload(device)?;
+            self.call(&kernel, &tensors).run().map_err(text)?;
+            self.written(&tensors)
+        })?;
+        self.check(&written).map(|()| written)
+    }
+
+    pub(super) fn check(&self, written: &[Vec<Scalar>]) -> Result<(), String> {
+        for ((buffer, expected), found) in self.buffers.iter().zip(&self.expected).zip(written) {
             self.check_stated(&buffer.name, found)?;
             let mut wrong = (0..found.len()).filter(|&at| !expected[at].admits(found[at]));
             if let Some(at) = wrong.next() {
@@ -110,7 +130,7 @@ impl<'a> Trial<'a> {
                 ));
             }
         }
-        Ok(written)
+        Ok(())
     }
 
     fn launch(&self, device: &Device, choices: &[Option<Schedule>]) -> Result<Vec<Vec<Scalar>>, String> {
@@ -127,15 +147,29 @@ impl<'a> Trial<'a> {
         if let Some(most) = self.case.launches.filter(|&most| choices.is_empty() && launches > most) {
             return Err(format!("it takes {launches} launches, not {most}"));
         }
-        let buffers = self.buffers.iter().zip(&tensors);
+        self.written(&tensors)
+    }
+
+    pub(super) fn written(&self, tensors: &[(Tensor, Tensor)]) -> Result<Vec<Vec<Scalar>>, String> {
+        let buffers = self.buffers.iter().zip(tensors);
         buffers.map(|(buffer, (whole, _))| buffer.written(whole.to_bytes().map_err(text)?)).collect()
     }
 
-    fn upload(&self, device: &Device) -> Result<Vec<(Tensor, Tensor)>, String> {
+    pub(super) fn upload(&self, device: &Device) -> Result<Vec<(Tensor, Tensor)>, String> {
         self.buffers.iter().map(|buffer| buffer.upload(device).map_err(text)).collect()
     }
 
     fn call<'k>(&self, kernel: &'k Kernel, tensors: &'k [(Tensor, Tensor)]) -> Call<'k> {
+        self.call_without(kernel, tensors, None)
+    }
+
+    /// The call, but for the length of one axis.
+    pub(super) fn call_without<'k>(
+        &self,
+        kernel: &'k Kernel,
+        tensors: &'k [(Tensor, Tensor)],
+        axis: Option<&str>,
+    ) -> Call<'k> {
         let (graph, mut call) = (internals::graph(&self.case.program), kernel.call());
         for (buffer, (_, tensor)) in self.buffers.iter().zip(tensors) {
             call = match buffer.role {
@@ -151,7 +185,12 @@ impl<'a> Trial<'a> {
                 _ => call.scalar(&scalar.name, value.as_int() as i64),
             };
         }
-        graph.lengths.iter().zip(&self.lengths).fold(call, |call, (name, &it)| call.length(name, it as usize))
+        graph
+            .lengths
+            .iter()
+            .zip(&self.lengths)
+            .filter(|(name, _)| Some(name.as_str()) != axis)
+            .fold(call, |call, (name, &it)| call.length(name, it as usize))
     }
 
     fn reference(&self, graph: &Graph) -> Result<Vec<Vec<Expected>>, String> {

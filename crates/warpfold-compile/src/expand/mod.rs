@@ -20,7 +20,7 @@ mod spans;
 mod stash;
 mod statistics;
 
-use warpfold_ir::graph::{Graph, NamedOp, Node};
+use warpfold_ir::graph::{AxisId, Graph, Named, NamedOp, Node};
 use warpfold_ir::scalar::Op;
 use warpfold_size::Facts;
 
@@ -37,15 +37,11 @@ pub(crate) fn expand(
     Options { precise, batch_invariant, .. }: Options,
 ) -> Graph {
     let mut graph = rewritten(program, precise, |graph| {
-        if !precise {
-            rewrite::merge_weighted_sums(graph, facts);
-            rewrite::merge_centred_sums(graph, facts);
-        }
-        rewrite::merge_max_and_sum_of_exp(graph);
+        merge_passes(graph, facts, precise);
         if precise {
             range::widen_sums(graph);
         }
-        expand_named(graph, facts, precise);
+        expand_named(graph, facts, precise, |_| true);
     });
     spans::expand(&mut graph, facts, batch_invariant);
     by_key::expand(&mut graph, facts);
@@ -58,6 +54,24 @@ pub(crate) fn expand(
     rewrite::share_exact_reciprocals(&mut graph);
     rewrite::guard_loads(&mut graph);
     graph
+}
+
+/// Turns the named nodes along one axis into reductions, but for `At` and `Top`, by what is declared alone.
+pub(crate) fn expand_along(graph: &mut Graph, axis: AxisId, precise: bool) {
+    let facts = &graph.declared_facts();
+    rewrite::order_operands(graph);
+    merge_passes(graph, facts, precise);
+    expand_named(graph, facts, precise, |named| {
+        named.over.contains(&axis) && !matches!(named.op, NamedOp::Top { .. })
+    });
+}
+
+fn merge_passes(graph: &mut Graph, facts: &Facts, precise: bool) {
+    if !precise {
+        rewrite::merge_weighted_sums(graph, facts);
+        rewrite::merge_centred_sums(graph, facts);
+    }
+    rewrite::merge_max_and_sum_of_exp(graph);
 }
 
 /// The rows that a program reduces and the maths of their elements, before any algorithm is picked.
@@ -78,10 +92,13 @@ fn rewritten(program: &Graph, precise: bool, pick_algorithms: impl FnOnce(&mut G
     graph
 }
 
-fn expand_named(graph: &mut Graph, facts: &Facts, precise: bool) {
+fn expand_named(graph: &mut Graph, facts: &Facts, precise: bool, is_wanted: impl Fn(&Named) -> bool) {
     let kit = Kit::new(facts);
     graph.rewrite_stores(|graph, _, id| {
         let Node::Named(named) = graph.node(id).clone() else { return id };
+        if !is_wanted(&named) {
+            return id;
+        }
         term::write(graph, id, |whole| {
             let (x, over) = (whole.sibling(named.body()), &whole.look(|graph| graph.over(id)));
             let free = |position: usize| whole.sibling(named.free[position]);

@@ -1,6 +1,6 @@
 //! Readies the stores that write only some elements.
 
-use warpfold_ir::graph::{Graph, Node, NodeId, Operands, Placing, Role, Store, TensorId};
+use warpfold_ir::graph::{Graph, Node, NodeId, Operands, Placing, Role, Storage, Store, TensorId};
 use warpfold_ir::scalar::Op;
 
 use super::stash::Stash;
@@ -43,9 +43,10 @@ pub(super) fn forward(graph: &mut Graph) {
         graph.stores[number].value = placed.unwrap_or(graph.stores[number].value);
     }
     let read: Vec<TensorId> = graph.live_nodes().into_iter().filter_map(|id| graph.tensor_of(id)).collect();
-    graph
-        .stores
-        .retain(|store| graph.tensors[store.tensor].role != Role::Scratch || read.contains(&store.tensor));
+    graph.stores.retain(|store| {
+        let tensor = &graph.tensors[store.tensor];
+        tensor.role != Role::Scratch || tensor.storage != Storage::Strided || read.contains(&store.tensor)
+    });
 }
 
 fn forwarded(graph: &mut Graph, store: Store) -> Option<NodeId> {

@@ -259,7 +259,7 @@ impl<'a> Division<'a> {
         let lacking = axes_of_all(&graph) - everywhere - split.map_or(AxisSet::EMPTY, |it| it.folded);
         Region {
             pinned: folded | lacking.iter().filter(may_be_empty).collect(),
-            serial: (self.work.recomputed | self.recomputed()) & folded,
+            serial: (self.work.recomputed | self.recomputed() | self.work.graph.axes_of_ranks()) & folded,
             graph,
             split,
             finished_parts: self.work.finishing,

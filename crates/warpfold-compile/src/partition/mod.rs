@@ -13,7 +13,9 @@ mod in_place;
 mod order;
 mod selection;
 
-use warpfold_ir::graph::{Axis, AxisId, AxisSet, Graph, Node, NodeId, ReductionId, Role, TensorId};
+use warpfold_ir::graph::{
+    Axis, AxisId, AxisSet, Graph, Node, NodeId, ReductionId, Role, Storage, Store, TensorId,
+};
 
 pub(crate) use cut::Cut;
 use frame::Frames;
@@ -30,7 +32,8 @@ pub(crate) struct Work {
     finishing: Option<AxisId>,
     /// The axis that the next split's parts lie along, and the one after that.
     parts_axes: Option<[AxisId; 2]>,
-    /// The axes of the reductions that a launch has computed, and that were too large to store.
+    /// The axes of the reductions that a launch has computed, and that were too large to store. Each rank folds all the ranks, so
+    /// their axis is one from the start.
     recomputed: AxisSet,
     /// The tensors that the last launches touched.
     pub warm: Vec<TensorId>,
@@ -44,7 +47,7 @@ impl Work {
         graph.stores.iter_mut().for_each(|store| store.value = known[&store.value]);
         let parts_axes = (graph.axes.len() + 2 <= AxisSet::CAPACITY)
             .then(|| [(); 2].map(|()| graph.axes.push(Axis { name: "parts".into(), length: 1.into() })));
-        Work { graph, finishing: None, parts_axes, recomputed: AxisSet::EMPTY, warm: Vec::new() }
+        Work { recomputed: axis_of_ranks(&graph), graph, finishing: None, parts_axes, warm: Vec::new() }
     }
 
     /// A measure that every cut lowers, and that is zero once nothing is left.
@@ -78,8 +81,11 @@ impl Work {
         let graph = &self.graph;
         match *graph.node(id) {
             Node::Load { tensor, .. } => {
-                graph.tensors[tensor].role == Role::Scratch
-                    && graph.stores.iter().any(|store| store.tensor == tensor)
+                let fills = |store: &Store| match graph.tensors[tensor].storage {
+                    Storage::Received(round) => graph.tensors[store.tensor].storage == Storage::Sent(round),
+                    _ => store.tensor == tensor,
+                };
+                graph.tensors[tensor].role == Role::Scratch && graph.stores.iter().any(fills)
             }
             Node::Placed { .. } => {
                 let mut own = graph
@@ -98,4 +104,9 @@ fn reductions_among(graph: &Graph, nodes: &[NodeId]) -> Vec<ReductionId> {
     reductions.sort();
     reductions.dedup();
     reductions
+}
+
+fn axis_of_ranks(graph: &Graph) -> AxisSet {
+    let received = graph.tensors.values().filter(|tensor| matches!(tensor.storage, Storage::Received(_)));
+    received.map(|tensor| tensor.dims[0].axes[0]).collect()
 }

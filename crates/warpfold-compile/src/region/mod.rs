@@ -33,7 +33,7 @@ pub(crate) struct Region {
     pub pinned: AxisSet,
     /// Axes that a thread must cover with no loop.
     pub held: AxisSet,
-    /// The axes of reductions that another launch computes too. One thread folds them, in a fixed order.
+    /// The axes of reductions that another launch or rank computes too. One thread folds them, in a fixed order.
     pub serial: AxisSet,
     /// Whether threads read what others overwrite, and so must meet between their reads and their writes.
     pub is_fenced: bool,

@@ -1,7 +1,7 @@
 //! The order of combining where it must not be left to the search.
 //!
 //! In the batch-invariant mode a row's bits depend on the program and its own length alone. And a reduction that two
-//! launches each compute must give both the same bits. The tile of such a dim is a function of the reduction.
+//! launches or ranks each compute must give both the same bits. The tile of such a dim is a function of the reduction.
 
 use warpfold_ir::graph::{Graph, Node, NodeId, ReductionId};
 use warpfold_ir::kernel::WARP;

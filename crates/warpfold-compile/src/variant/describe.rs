@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{Condition, Graph};
+use warpfold_ir::graph::{Condition, Graph, Role};
 use warpfold_size::{Facts, Interval, Size, Symbol};
 
 use super::bucket::Domain;
@@ -104,7 +104,11 @@ impl Variants {
         let mut guards = Guards::new(graph);
         let mut layouts: Vec<Layout> =
             graph.tensors.values().map(|tensor| Layout::dense(graph, tensor)).collect();
-        let mut conditions = Vec::new();
+        let (mut conditions, mut irregular) = (Vec::new(), Vec::new());
+        for (tensor, layout) in Layout::exchanged(graph) {
+            layouts[tensor.index()] = layout;
+            irregular.push(tensor);
+        }
         for class in &key.layouts {
             layouts[class.tensor.index()] = class.layout(graph, &mut conditions);
         }
@@ -146,7 +150,7 @@ impl Variants {
         let mut samples: Vec<Vec<i64>> = Vec::new();
         for aims in aims {
             let mut values = typical::lengths(graph, &guards.facts, &aims, &guards.ragged);
-            for id in graph.tensors.keys() {
+            for id in graph.tensors.keys().filter(|&id| graph.tensors[id].role != Role::Scratch) {
                 for (dim, stride) in Layout::dense(graph, &graph.tensors[id]).strides.iter().enumerate() {
                     values[graph.stride_symbol(id, dim).0 as usize] = stride.evaluate(&values).unwrap_or(0);
                 }
@@ -154,8 +158,7 @@ impl Variants {
             key.layouts.iter().for_each(|class| class.fill_typical(graph, &mut values));
             samples.extend(Some(values).filter(|values| !samples.contains(values)));
         }
-        let irregular =
-            key.layouts.iter().filter(|class| !class.is_dense()).map(|class| class.tensor).collect();
+        irregular.extend(key.layouts.iter().filter(|class| !class.is_dense()).map(|class| class.tensor));
         Variant {
             guards: guards.added,
             typical: samples[0].clone(),

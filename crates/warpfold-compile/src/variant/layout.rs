@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use warpfold_ir::graph::{Condition, Dim, Graph, MAX_LENGTH, Tensor, TensorId};
+use warpfold_ir::graph::{Condition, Dim, Graph, MAX_LENGTH, Round, Tensor, TensorId};
 use warpfold_size::Size;
 
 /// What is known of where a tensor's elements lie, in elements.
@@ -22,6 +22,26 @@ impl Layout {
             |dim: &Dim| if dim.axes.is_empty() { dim.length.clone() } else { graph.numel(dim.axes.clone()) };
         let after = |dim: usize| tensor.dims[dim + 1..].iter().map(length).product();
         Layout { strides: (0..tensor.dims.len()).map(after).collect(), phase: 0.into() }
+    }
+
+    /// Of each tensor that a collective sends or fills. They lie end to end, and then again for each further rank.
+    pub(super) fn exchanged(graph: &Graph) -> Vec<(TensorId, Layout)> {
+        let mut all = Vec::new();
+        for Round { pieces, bytes } in graph.rounds() {
+            for ([sent, received], offset) in pieces {
+                let (width, own) = (
+                    i64::from(graph.tensors[sent].dtype.bytes()),
+                    Layout::dense(graph, &graph.tensors[sent]).strides,
+                );
+                let phase = offset.floor_div(width).modulo(elements_per_access(&graph.tensors[sent]));
+                let strides = [bytes.floor_div(width)].into_iter().chain(own.clone()).collect();
+                all.extend([
+                    (sent, Layout { strides: own, phase: phase.clone() }),
+                    (received, Layout { strides, phase }),
+                ]);
+            }
+        }
+        all
     }
 }
 
@@ -42,7 +62,8 @@ enum Stride {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct LayoutClass {
     pub tensor: TensorId,
-    aligned: bool,
+    /// `None` if it may be either.
+    aligned: Option<bool>,
     /// The dims from the shortest stride up, with those that do not move last.
     dims: SmallVec<[(u8, Stride); 8]>,
 }
@@ -85,13 +106,31 @@ impl LayoutClass {
             };
             packed = stride.checked_mul(length);
         }
-        Some(LayoutClass { tensor: id, aligned, dims })
+        Some(LayoutClass { tensor: id, aligned: Some(aligned), dims })
+    }
+
+    /// The class that all others are in, which no call is sorted into.
+    pub fn any(id: TensorId, tensor: &Tensor) -> LayoutClass {
+        LayoutClass {
+            tensor: id,
+            aligned: None,
+            dims: (0..tensor.dims.len() as u8).rev().map(|dim| (dim, Stride::Any)).collect(),
+        }
+    }
+
+    /// More than that of any class that lies within it.
+    pub fn looseness(&self) -> usize {
+        let of_dims = self
+            .dims
+            .iter()
+            .map(|it| usize::from(it.1 == Stride::Aligned) + 2 * usize::from(it.1 == Stride::Any));
+        of_dims.sum::<usize>() + if self.aligned.is_none() { 2 } else { 1 }
     }
 
     /// Whether it is aligned, and its elements lie side by side in some order of its dims.
     pub fn is_dense(&self) -> bool {
         let mut classes = self.dims.iter().map(|&(_, class)| class).filter(|&class| class != Stride::Unused);
-        self.aligned
+        self.aligned == Some(true)
             && classes.next().is_none_or(|class| class == Stride::One)
             && classes.all(|class| class == Stride::Packed)
     }
@@ -111,9 +150,9 @@ impl LayoutClass {
     pub fn layout(&self, graph: &Graph, guards: &mut Vec<Condition>) -> Layout {
         let tensor = &graph.tensors[self.tensor];
         let mut layout = Layout { strides: vec![0.into(); self.dims.len()], phase: 0.into() };
-        if !self.aligned {
+        if self.aligned != Some(true) {
             layout.phase = graph.phase_symbol(self.tensor).into();
-            guards.push(Condition::AtLeast(layout.phase.clone(), 1));
+            guards.push(Condition::AtLeast(layout.phase.clone(), self.aligned.is_some().into()));
             guards.push(Condition::AtMost(layout.phase.clone(), elements_per_access(tensor) - 1));
         }
         let mut packed = Size::from(1);
@@ -142,7 +181,7 @@ impl LayoutClass {
     pub fn fill_typical(&self, graph: &Graph, values: &mut [i64]) {
         let tensor = &graph.tensors[self.tensor];
         let access = elements_per_access(tensor);
-        values[graph.phase_symbol(self.tensor).0 as usize] = i64::from(!self.aligned);
+        values[graph.phase_symbol(self.tensor).0 as usize] = i64::from(self.aligned != Some(true));
         let mut span = 1i64;
         for &(dim, class) in &self.dims {
             let stride = match class {
@@ -161,7 +200,12 @@ impl LayoutClass {
 
 impl fmt::Display for LayoutClass {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.tensor, if self.aligned { "" } else { "-misaligned" })?;
+        write!(
+            f,
+            "{}{}",
+            self.tensor,
+            self.aligned.map_or("-anywhere", |aligned| if aligned { "" } else { "-misaligned" })
+        )?;
         self.dims
             .iter()
             .try_for_each(|(dim, class)| write!(f, "-{dim}{}", format!("{class:?}").to_lowercase()))

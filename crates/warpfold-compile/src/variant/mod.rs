@@ -8,6 +8,7 @@ mod describe;
 mod factor;
 mod heavy;
 mod layout;
+mod reach;
 mod tiny;
 mod typical;
 
@@ -24,6 +25,7 @@ use bucket::{Bounds, Domain};
 use factor::Factor;
 pub(crate) use layout::Layout;
 use layout::LayoutClass;
+pub use reach::Reach;
 use tiny::{Exact, Tiny};
 
 /// Numels up to this get 32-bit indices, with room left for the padding of a last tile.

@@ -54,6 +54,11 @@ impl Tiny {
         }
     }
 
+    /// What [`Self::classify`] asks of a call before it takes any length exactly.
+    pub fn is_large(&self) -> Condition {
+        Condition::AtLeast(self.numels.iter().fold(0.into(), |most: Size, it| most.maximum(it)), LARGE_NUMEL)
+    }
+
     pub fn can_be_large(&self, facts: &Facts) -> bool {
         self.numels.iter().any(|it| !facts.interval(it).within(0, LARGE_NUMEL - 1))
     }

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{Role, Storage};
+use warpfold_ir::graph::{Role, Sharding, Storage};
 use warpfold_ir::scalar::Scalar;
 use warpfold_runtime::{Region, Signature, Values, refusal};
+use warpfold_size::Symbol;
 
 use super::slots::Slots;
 use crate::{ArgumentError, Error, TensorList, View};
@@ -21,7 +22,7 @@ pub(crate) struct Arguments<'a> {
     /// Each is also among the tensors, as its table.
     pub(crate) lists: Vec<(usize, &'a TensorList<'a>)>,
     scalars: Slots<u64, INLINE_SCALARS>,
-    lengths: SmallVec<[(usize, i64); 2]>,
+    lengths: SmallVec<[(usize, i64); 4]>,
     /// The first mistake, kept until the call is run.
     mistake: Option<Box<ArgumentError>>,
 }
@@ -78,6 +79,30 @@ impl<'a> Arguments<'a> {
             repeated
         });
         self.note(name, repeated);
+    }
+
+    /// Gives the lengths that `said` finds in the program's sharding.
+    pub(crate) fn of_sharding(
+        &mut self,
+        signature: &Signature,
+        what: &'static str,
+        said: impl FnOnce(Sharding) -> Option<[(Symbol, usize); 2]>,
+    ) {
+        let Some(said) = signature.graph().sharding.and_then(said) else {
+            return self.note(
+                what,
+                Err(refusal::unknown(
+                    "sharded axis for",
+                    what,
+                    "leave it out, or declare one with `sharded`; a list needs no `part`",
+                )),
+            );
+        };
+        for (symbol, length) in said {
+            let repeated = self.lengths.iter().any(|&(earlier, _)| earlier == symbol.0 as usize);
+            self.lengths.push((symbol.0 as usize, length.try_into().unwrap_or(i64::MAX)));
+            self.note(what, Ok(repeated));
+        }
     }
 
     #[inline]

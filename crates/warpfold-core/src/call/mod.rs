@@ -1,20 +1,23 @@
 //! One call of a kernel: its arguments, their checks, and the launch.
 
 mod arguments;
+#[cfg(feature = "jit")]
+mod compiled;
 mod lists;
 mod outputs;
+mod ranks;
 mod slots;
 
 use std::fmt;
 
 use warpfold_ir::graph::{Graph, Role};
-use warpfold_runtime::backend::{Held, StreamHandle};
+use warpfold_runtime::backend::StreamHandle;
 use warpfold_runtime::{Bindings, Region, Signature, Turn, overlap, refusal};
 
 pub(crate) use self::arguments::{Arguments, Checked, PerTensor};
 pub use self::outputs::Outputs;
-
-use crate::{ArgumentError, Element, Error, Kernel, Stream, Tensor, TensorList, TuneReport, Tuner, View};
+use crate::stream::UsedOn;
+use crate::{ArgumentError, Communicator, DType, Element, Error, Kernel, Stream, Tensor, TensorList, View};
 
 /// A call being put together, from [`Kernel::call`]. Arguments go by the names that the program gave them,
 /// in any order, and a mistake in one is reported when the call is [run](Self::run).
@@ -42,12 +45,19 @@ pub struct Call<'a> {
     pub(crate) arguments: Arguments<'a>,
     stream: Option<&'a Stream>,
     scratch: Option<&'a View<'a>>,
+    communicator: Option<&'a Communicator>,
 }
 
 impl<'a> Call<'a> {
     #[inline]
     pub(crate) fn new(kernel: &'a Kernel) -> Call<'a> {
-        Call { kernel, arguments: Arguments::new(kernel.runtime.signature()), stream: None, scratch: None }
+        Call {
+            kernel,
+            arguments: Arguments::new(kernel.signature()),
+            stream: None,
+            scratch: None,
+            communicator: None,
+        }
     }
 
     /// Gives an input.
@@ -64,7 +74,7 @@ impl<'a> Call<'a> {
         self
     }
 
-    /// Gives the memory for an output. One that is left out is allocated, and returned in [`Outputs`].
+    /// Gives the memory for an output. One that is left out is allocated in stream order, and returned in [`Outputs`].
     #[inline]
     pub fn output(mut self, name: &str, tensor: &'a View<'_>) -> Call<'a> {
         self.arguments.tensor(self.signature(), name, Role::Output, tensor);
@@ -114,26 +124,32 @@ impl<'a> Call<'a> {
     /// # Errors
     /// On [`Error::Argument`] and [`Error::Limit`], nothing has been written.
     pub fn run(&self) -> Result<Outputs, Error> {
-        let (runtime, mut checked) = (&self.kernel.runtime, Checked::default());
+        let mut checked = Checked::default();
         let stream = self.check(&mut checked)?;
-        let executable = runtime.executable(&checked.values)?;
+        self.check_has_peers(&checked.values)?;
+        let executable = self.kernel.executable(&checked.values)?;
         let scratch = match self.scratch {
             Some(memory) => Some(check_scratch(memory.region(), executable.scratch_bytes(&checked.values)?)?),
             None => None,
         };
         let mut allocated = Vec::new();
-        let tensors = self.addresses(&checked.values, &mut allocated)?;
+        let tensors = self.addresses(&checked.values, stream, &mut allocated)?;
         let views = || self.views().map(|(_, view)| view).chain(allocated.iter().map(|(_, tensor)| tensor));
-        if self.stream.is_some() || stream == StreamHandle::DEFAULT {
-            views().filter_map(View::used_on).for_each(|used_on| used_on.note(self.stream));
+        let used_on = || views().filter_map(View::used_on);
+        match self.home(stream) {
+            Some(home) => used_on().for_each(|used_on| used_on.note(home)),
+            None => used_on().for_each(UsedOn::lose_track),
         }
 
-        let backend = &**runtime.backend();
+        let backend = &**self.kernel.device.backend();
         let turn = Turn::take(backend, stream);
         backend.keep_for_capture(stream, &|| {
-            views().filter_map(View::owner).chain([runtime.clone() as Held<'static>]).collect()
+            used_on().for_each(UsedOn::lose_track);
+            views().filter_map(View::owner).chain([self.kernel.owner()]).collect()
         })?;
-        let call = Bindings { values: &checked.values, tensors: &tensors, scalars: &checked.scalars };
+        let collective = self.communicator.map(|it| &*it.collective);
+        let call =
+            Bindings { values: &checked.values, tensors: &tensors, scalars: &checked.scalars, collective };
         let launches = executable.run(backend, stream, call, scratch)?;
         drop(turn);
         Ok(Outputs { allocated, launches })
@@ -148,22 +164,20 @@ impl<'a> Call<'a> {
     /// variant, and tuning that can change the answer.
     pub fn scratch_bytes(&self) -> Result<usize, Error> {
         let values = self.checked()?.values;
-        Ok(self.kernel.runtime.executable(&values)?.scratch_bytes(&values)? as usize)
+        Ok(self.kernel.executable(&values)?.scratch_bytes(&values)? as usize)
     }
 
-    /// Tunes the call's variant, on buffers of the tuner's own with this call's sizes and strides. The call
-    /// is not run, and its tensors are neither read nor written.
-    pub fn tune(&self, tuner: &Tuner<'_>) -> Result<TuneReport, Error> {
-        let Checked { values, scalars } = self.checked()?;
-        Ok(self.kernel.runtime.tune(&values, &scalars, tuner.effort())?)
-    }
-
-    /// The schedules that the call runs under, tuned or not, and why. The form may change.
-    pub fn explain(&self) -> Result<String, Error> {
-        let runtime = &self.kernel.runtime;
-        let key = runtime.compiler().classify(&self.checked()?.values);
-        let choices = runtime.choices(&key);
-        Ok(runtime.compiler().explain(&[key], &choices)?)
+    /// The name, dtype and shape of each output that has not been given, for a caller who allocates its own.
+    pub fn missing_outputs(&self) -> Result<Vec<(String, DType, Vec<usize>)>, Error> {
+        let (values, signature) = (self.checked()?.values, self.signature());
+        let describe = |at: usize| {
+            let region = signature.dense_region(at, &values)?;
+            Ok((signature.tensor(at).name.clone(), DType::from_ir(region.dtype()), region.shape().to_vec()))
+        };
+        (0..self.arguments.tensors.len())
+            .filter(|&at| self.arguments.tensors[at].is_none())
+            .map(describe)
+            .collect()
     }
 
     pub(crate) fn checked(&self) -> Result<Checked, Error> {
@@ -194,6 +208,13 @@ impl<'a> Call<'a> {
                 return Err(refusal::other_stream(name()).into());
             }
         }
+        if let Some(communicator) = self.communicator {
+            if communicator.device != self.kernel.device {
+                return Err(refusal::other_device("communicator").into());
+            } else if communicator.stream.is_some_and(|own| *stream.get_or_insert(own) != own) {
+                return Err(refusal::other_stream("communicator").into());
+            }
+        }
         signature.check_overlap(&regions)?;
         self.arguments.check_list_memory(signature, self.scratch.map(View::region), &mut stream)?;
         let meets = |scratch: &View<'_>, at: usize| {
@@ -212,6 +233,7 @@ impl<'a> Call<'a> {
     pub(crate) fn addresses(
         &self,
         values: &[i64],
+        stream: StreamHandle,
         allocated: &mut Vec<(String, Tensor)>,
     ) -> Result<PerTensor<u64>, Error> {
         let mut addresses = PerTensor::new();
@@ -219,10 +241,12 @@ impl<'a> Call<'a> {
             addresses.push(match given {
                 Some(view) => view.region().address(),
                 None => {
-                    let tensor = Tensor::allocate(
-                        &self.kernel.device,
-                        &self.signature().dense_region(position, values)?,
-                    )?;
+                    let (device, layout) =
+                        (&self.kernel.device, self.signature().dense_region(position, values)?);
+                    let tensor = match self.home(stream) {
+                        Some(home) => Tensor::allocate_in_order(device, &layout, home)?,
+                        None => Tensor::allocate(device, &layout)?,
+                    };
                     let address = tensor.region().address();
                     allocated.push((self.signature().tensor(position).name.clone(), tensor));
                     address
@@ -234,7 +258,13 @@ impl<'a> Call<'a> {
 
     #[inline]
     pub(crate) fn signature(&self) -> &'a Signature {
-        self.kernel.runtime.signature()
+        self.kernel.signature()
+    }
+
+    /// The stream that it is queued on, or `Some(None)` for the default one. `None` if only the handle is known.
+    #[inline]
+    fn home(&self, stream: StreamHandle) -> Option<Option<&'a Stream>> {
+        (self.stream.is_some() || stream == StreamHandle::DEFAULT).then_some(self.stream)
     }
 
     /// The tensors given, by position, and then the scratch memory.

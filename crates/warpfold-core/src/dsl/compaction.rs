@@ -35,6 +35,11 @@ impl InOut {
                 });
             };
             draft.check_whole_pairs(tensor, draft.leaf_set(&[to]) | draft.graph.axes_of(place))?;
+            draft.check_unsharded(
+                draft.leaf_set(&[from, to]),
+                "compact along",
+                "give each element its place with `cumsum`",
+            )?;
             axes[dim] = from;
             if draft.leaf_set(&axes).len() < draft.leaves(&axes).len() {
                 return Err(Mistake::RepeatedAxis {

@@ -45,6 +45,8 @@ pub(super) struct Draft {
     /// The axes that gradients have made, each after those that it stands for.
     pub twins: Vec<(Vec<AxisId>, AxisId)>,
     pub lists: Vec<List>,
+    /// The sharded axis, or if that is a list's, its pages.
+    pub sharded: Option<AxisId>,
     /// The line of the step being taken.
     pub line: Line,
 }
@@ -80,6 +82,7 @@ impl Draft {
             marks: Vec::new(),
             twins: Vec::new(),
             lists: Vec::new(),
+            sharded: None,
             line,
         }
     }

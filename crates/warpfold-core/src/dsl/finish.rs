@@ -14,6 +14,7 @@ use super::Mistake;
 use super::draft::Draft;
 use super::length::length_symbol;
 use super::recording::Line;
+use super::sharding::add_parts;
 use super::summary::make_copies;
 
 impl Draft {
@@ -42,6 +43,17 @@ impl Draft {
             make_copies(&mut graph, |at| unmeasured.contains(at.over[0]))
                 .and_then(|()| make_copies(&mut graph.clone(), |_| true))
                 .map_err(|mistake| (mistake, line))?;
+        }
+        if let Some(axis) =
+            self.sharded.filter(|&it| compaction.axes.contains(&it) && !compaction.unmeasured.contains(it))
+        {
+            let list = self.lists.iter().find(|list| list.pages.id == axis);
+            add_parts(
+                &mut graph,
+                compaction.axis(axis),
+                &self.axis_name(list.map_or(axis, |it| it.elements)).0,
+                list.is_some(),
+            );
         }
         Ok(graph)
     }

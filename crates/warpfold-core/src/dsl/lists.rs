@@ -5,10 +5,10 @@
 
 use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{AxisId, AxisSet, NamedOp, Node, PAGE, Role, Storage};
+use warpfold_size::{Size, Symbol};
 
 use super::axis::numel;
 use super::draft::Draft;
-use super::length::length_symbol;
 use super::recording::{as_one_step, step};
 use super::{Axis, Builder, Mistake, Val};
 use crate::I32;
@@ -33,7 +33,8 @@ impl Axis {
     ///
     /// An argument along this axis has no other, and is given with [`Call::list`](crate::Call::list). Both axes take totals,
     /// statistics, [`index`](Self::index) and [`length`](Self::length), and nothing that needs neighbours or an order. As with
-    /// [`split_at`](Self::split_at), `tensors` means each element's own.
+    /// [`split_at`](Self::split_at), `tensors` means each element's own. If this axis is [sharded](Self::sharded), each rank has a
+    /// part of every tensor, of any size.
     ///
     /// ```
     /// # use warpfold::{F32, Program};
@@ -48,14 +49,15 @@ impl Axis {
     #[track_caller]
     pub fn listed(self, tensors: Axis) -> Axis {
         let made = as_one_step(|| {
-            let (name, [lane, bounds, members]) = step(|draft| {
+            let (name, is_sharded, [lane, bounds, members]) = step(|draft| {
                 let elements = draft.axis(self)?;
-                draft.check_unused(elements, "listed")?;
-                let name = draft.axis_name(elements).0;
+                draft.check_unmeasured(elements)?;
+                let (name, is_sharded) =
+                    (draft.axis_name(elements).0, draft.sharded.take_if(|it| *it == elements).is_some());
                 let mut new = |part: &str| {
                     Ok(Axis::of(draft.owner, Some(draft.new_axis(format!("{part} of {name}"))?)))
                 };
-                Ok((name.clone(), [new("a page")?, new("the bounds")?, new("a member")?]))
+                Ok((name.clone(), is_sharded, [new("a page")?, new("the bounds")?, new("a member")?]))
             })?;
             let (pages, builder) = (self.split_by(lane.exactly(PAGE)), Builder { owner: self.owner });
             let [live, starts] = [("pages", pages), ("members", bounds)].map(|(part, axis)| {
@@ -65,6 +67,7 @@ impl Axis {
             step(|draft| {
                 let (live, starts) = (live.tensor, starts.tensor);
                 [live, starts].into_iter().for_each(|it| draft.graph.tensors[it].storage = Storage::OfList);
+                draft.sharded = draft.sharded.or(is_sharded.then_some(pages.id));
                 let storage = Storage::Paged { live, starts };
                 draft.lists.push(List {
                     elements: self.id,
@@ -156,19 +159,30 @@ impl Draft {
         listed.map_or(Ok(()), |list| Err(Mistake::Listed { axis: self.axis_name(list.elements) }))
     }
 
-    /// Refuses to change the meaning of an axis of which anything has been said.
-    pub fn check_unused(&self, axis: AxisId, method: &'static str) -> Result<(), Mistake> {
-        let symbol = length_symbol(axis).symbols()[0];
-        let is_in_value = |id| match self.graph.node(id) {
-            Node::Length(size) => size.symbols().contains(&symbol),
-            _ => self.graph.domain_of(id).contains(axis),
-        };
-        let is_used =
-            self.graph.axes.iter().any(|(id, it)| (id == axis) != it.length.symbols().contains(&symbol))
-                || self.origins[axis.index()].parts.is_some()
-                || self.requirements.iter().any(|it| it.0.condition.size().symbols().contains(&symbol))
-                || self.graph.reachable(self.values.iter().copied()).into_iter().any(is_in_value)
-                || self.graph.tensors.keys().any(|tensor| self.declared_axes(tensor).contains(&axis));
+    /// Refuses to change the meaning of an axis that a value, a tensor or a split has.
+    pub fn check_unread(&self, axis: AxisId, method: &'static str) -> Result<(), Mistake> {
+        let is_used = self.origins.iter().any(|it| it.parts.is_some_and(|parts| parts.contains(&axis)))
+            || self.origins[axis.index()].parts.is_some()
+            || self
+                .graph
+                .reachable(self.values.iter().copied())
+                .into_iter()
+                .any(|id| self.graph.domain_of(id).contains(axis))
+            || self.graph.tensors.keys().any(|tensor| self.declared_axes(tensor).contains(&axis));
         if is_used { Err(Mistake::AxisInUse { axis: self.axis_name(axis), method }) } else { Ok(()) }
+    }
+
+    /// Likewise one of whose length anything has been said, since a list's counts its padding.
+    fn check_unmeasured(&self, axis: AxisId) -> Result<(), Mistake> {
+        let names = |size: &Size| size.symbols().contains(&Symbol(axis.as_u32()));
+        let is_length = |id| matches!(self.graph.node(id), Node::Length(size) if names(size));
+        let is_used = self.graph.axes.iter().any(|(id, it)| (id == axis) != names(&it.length))
+            || self.requirements.iter().any(|it| names(it.0.condition.size()))
+            || self.graph.reachable(self.values.iter().copied()).into_iter().any(is_length);
+        if is_used {
+            Err(Mistake::AxisInUse { axis: self.axis_name(axis), method: "listed" })
+        } else {
+            self.check_unread(axis, "listed")
+        }
     }
 }

@@ -134,6 +134,13 @@ help: give the bins an axis of their own, declared with `.exactly(other.length()
     )]
     HalfWritten { name: Name, axis: Name },
 
+    #[error("cannot {action} {axis}, which is sharded: only states pass between ranks\n  help: {fix}")]
+    Sharded { action: &'static str, axis: Name, fix: &'static str },
+    #[error(
+        "{first} is already sharded\n  help: a program has one such axis; let each rank call it on its own share of the others"
+    )]
+    TwoSharded { first: Name },
+
     #[error(
         "{value} has no gradient\n  help: only floats that the program reads or computes have one; `cast` an integer before it is used"
     )]

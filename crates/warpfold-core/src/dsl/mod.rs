@@ -29,6 +29,7 @@ mod ranking;
 mod recording;
 mod reductions;
 mod scans;
+mod sharding;
 mod sorting;
 mod split;
 mod summary;

@@ -204,6 +204,12 @@ impl Draft {
     fn split_at(&mut self, whole: AxisId, segments: AxisId, offsets: Val) -> Result<AxisId, Mistake> {
         let (offsets, own) = (self.index(offsets)?, self.leaf_set(&[whole]));
         let (whole_name, segments_name) = (self.axis_name(whole), self.axis_name(segments));
+        let involved = own | self.leaf_set(&[segments]) | self.graph.axes_of(offsets);
+        self.check_unsharded(
+            involved,
+            "cut at offsets or count segments along",
+            "use a total by key, or `up_to`",
+        )?;
         let bounds: Vec<AxisId> = self.graph.axes_of(offsets).iter().collect();
         if bounds.len() != 1 || (own | AxisSet::of(segments)).contains(bounds[0]) {
             return Err(Mistake::BadOffsets { axes: self.show_axes(bounds), segments: segments_name });

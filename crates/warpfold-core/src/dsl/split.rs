@@ -42,6 +42,11 @@ impl Axis {
 impl Draft {
     /// Makes `part` the part of `whole` at `place`, and returns the other one.
     pub fn split(&mut self, whole: AxisId, part: AxisId, place: usize) -> Result<AxisId, Mistake> {
+        self.check_unsharded(
+            self.leaf_set(&[whole, part]),
+            "split",
+            "declare its parts as axes, and shard one of those",
+        )?;
         let (whole_name, part_name) = (self.axis_name(whole), self.axis_name(part));
         match self.origins[whole.index()].parts {
             Some(parts) if parts[place] == part => return Ok(parts[1 - place]),

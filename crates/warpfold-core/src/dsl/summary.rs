@@ -48,7 +48,9 @@ impl Draft {
         let count = self.graph.node_count();
         Limit::Nodes.check(count + self.named_operations - self.marks.len())?;
         let unchecked = std::mem::replace(&mut self.checked_nodes, count)..count;
-        unchecked.map(NodeId::new).try_for_each(|node| Limit::Depth.check(self.summary(node).depth))
+        unchecked.map(NodeId::new).try_for_each(|node| {
+            Limit::Depth.check(self.summary(node).depth).and_then(|()| self.check_shardable(node))
+        })
     }
 
     fn summarise(&self, node: NodeId) -> Summary {

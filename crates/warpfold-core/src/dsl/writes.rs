@@ -82,6 +82,11 @@ impl InOut {
             let along: AxisSet = draft.graph.axes_of(index) - draft.leaf_set(&others);
             draft.check_whole_pairs(tensor, draft.leaf_set(&axes) | draft.graph.axes_of(index))?;
             draft.check_unlisted(along)?;
+            draft.check_unsharded(
+                along,
+                "take the indices of a write from",
+                "write a total by key to the whole tensor",
+            )?;
             let bins = draft.new_axis(format!("positions of {}", draft.tensor_name(tensor).0))?;
             draft.equate(bins, axes.into_iter().map(length_symbol).product())?;
             Ok((draft.handles(along), Axis::of(draft.owner, Some(bins))))

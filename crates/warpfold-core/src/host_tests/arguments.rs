@@ -44,7 +44,7 @@ fn each_mistake_is_named_and_writes_nothing() {
         assert!(matches!(error, Error::Argument(_)) && error.to_string().starts_with(expected), "{error}");
         assert_eq!(y.to_vec::<f32>().unwrap(), [0.0, 1.0]);
     }
-    assert_eq!(kernel.runtime.compiled_count(), 0);
+    assert_eq!(kernel.runtime().unwrap().compiled_count(), 0);
 }
 
 #[test]

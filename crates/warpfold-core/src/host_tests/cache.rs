@@ -16,7 +16,7 @@ pub(super) fn compiles(device: &Device, program: &Program, options: &Options) ->
     call.run().unwrap();
     reference.check("x", &x).unwrap();
     assert_eq!(reference.unconstrained("x").unwrap(), 0);
-    kernel.runtime.compiled_count() > 0
+    kernel.runtime().unwrap().compiled_count() > 0
 }
 
 pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
@@ -75,7 +75,7 @@ fn every_row_count_takes_a_few_compiles_and_then_none() {
         for rows in 1..=4096 {
             kernel.call().input("x", &x.slice(0, ..rows).unwrap()).input("w", &w).prepare().unwrap();
         }
-        kernel.runtime.compiled_count()
+        kernel.runtime().unwrap().compiled_count()
     };
     assert!((1..=4).contains(&compiles_of_a_new_kernel()));
     assert_eq!(compiles_of_a_new_kernel(), 0);

@@ -131,8 +131,8 @@ fn any_schedule_in_a_tuning_file_gives_the_right_answer() {
             println!("{schedule}");
             let kernel =
                 device.compile_with(&program, &Options::new().tuning(&file_with(&schedule))).unwrap();
-            let key = &kernel.runtime.compiler().dense_variants(&[]).unwrap()[0];
-            if !kernel.runtime.choices(key).is_empty() {
+            let key = &kernel.runtime().unwrap().compiler().dense_variants(&[]).unwrap()[0];
+            if !kernel.runtime().unwrap().choices(key).is_empty() {
                 used += usize::from(schedules_in_use(&kernel) != untuned);
             }
         }

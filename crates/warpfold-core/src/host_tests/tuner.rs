@@ -27,8 +27,13 @@ pub(super) fn schedules_in_use(kernel: &Kernel) -> Vec<String> {
     call.run().unwrap();
     reference.check("x", &x).unwrap();
     assert_eq!(reference.unconstrained("x").unwrap(), 0);
-    let key = kernel.runtime.compiler().classify(&call.checked().unwrap().values);
-    let decisions = kernel.runtime.compiler().decisions(&key, &kernel.runtime.choices(&key)).unwrap();
+    let key = kernel.runtime().unwrap().compiler().classify(&call.checked().unwrap().values);
+    let decisions = kernel
+        .runtime()
+        .unwrap()
+        .compiler()
+        .decisions(&key, &kernel.runtime().unwrap().choices(&key))
+        .unwrap();
     decisions.iter().map(|decision| decision.schedule.to_string()).collect()
 }
 
@@ -136,8 +141,8 @@ fn a_winner_at_width_128_is_not_used_at_126_or_misaligned() {
         let w = w.slice(0, ..columns).unwrap();
         let call = kernel.call().input("x", &x).input("w", &w).scalar("scale", 1);
         call.reference().unwrap().check_outputs(&call.run().unwrap()).unwrap();
-        let key = kernel.runtime.compiler().classify(&call.checked().unwrap().values);
-        (key.to_string(), !kernel.runtime.choices(&key).is_empty())
+        let key = kernel.runtime().unwrap().compiler().classify(&call.checked().unwrap().values);
+        (key.to_string(), !kernel.runtime().unwrap().choices(&key).is_empty())
     };
     let tuned = device.compile(&weighted_sum()).unwrap();
     let aligned = x.as_strided(&[4, 128], &[128, 1], 0).unwrap();

@@ -69,11 +69,11 @@ fn borrow<'a, T: Element>(
     View::borrowed(Region::dense(T::DTYPE.ir(), address, shape)?, address..address + bytes as u64, loan)
 }
 
-fn handle(stream: &CudaStream) -> StreamHandle {
+pub(super) fn handle(stream: &CudaStream) -> StreamHandle {
     StreamHandle(stream.cu_stream().expose_provenance())
 }
 
-fn check_context(device: &Device, stream: &CudaStream, name: &str) -> Result<(), ArgumentError> {
+pub(super) fn check_context(device: &Device, stream: &CudaStream, name: &str) -> Result<(), ArgumentError> {
     let context = stream.context();
     match context.is_primary() && device.ordinal() == Some(context.ordinal()) {
         true => Ok(()),

@@ -2,8 +2,14 @@
 
 #[cfg(feature = "cudarc")]
 mod cudarc;
+#[cfg(all(feature = "cudarc", feature = "nccl"))]
+#[allow(unsafe_code)]
+mod cudarc_nccl;
 #[cfg(feature = "cust")]
 mod cust;
+#[cfg(feature = "nccl")]
+#[allow(unsafe_code)]
+mod nccl;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 #[allow(unsafe_code)]

@@ -47,7 +47,7 @@ impl Call<'_> {
     /// The reference's answer to this call, from what its tensors hold now. Where the program has an inout,
     /// ask before running the call.
     pub fn reference(&self) -> Result<Reference, Error> {
-        Reference::new(self.signature(), &self.arguments, self.kernel.runtime.settings().options.precise)
+        Reference::new(self.signature(), &self.arguments, self.kernel.runtime()?.settings().options.precise)
     }
 }
 

@@ -74,6 +74,12 @@ impl Reference {
     fn new(signature: &Signature, arguments: &Arguments<'_>, precise: bool) -> Result<Reference, Error> {
         let (graph, mut checked) = (signature.graph(), Checked::default());
         arguments.check(signature, &arguments.regions(), &mut checked)?;
+        if graph.sharding.is_some_and(|it| checked.values[it.ranks.0 as usize] > 1) {
+            return Err(layout_error(
+                "the reference takes all of a sharded axis; give `Program::reference` the whole tensors"
+                    .into(),
+            ));
+        }
         let list = |at: usize| arguments.lists.iter().find(|it| it.0 == at).map(|it| it.1);
         let read = arguments.tensors.iter().enumerate().map(|(at, view)| {
             let read = view.filter(|_| signature.tensor(at).role != Role::Output);

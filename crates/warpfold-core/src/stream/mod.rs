@@ -28,7 +28,7 @@ pub struct Stream(Arc<Shared>);
 struct Shared {
     device: Device,
     handle: StreamHandle,
-    _owner: Option<Held<'static>>,
+    owner: Option<Held<'static>>,
 }
 
 /// Calls that were captured from a stream, and can be replayed for the cost of one launch.
@@ -47,7 +47,7 @@ impl Stream {
     }
 
     pub(crate) fn wrap(device: &Device, handle: StreamHandle, owner: Option<Held<'static>>) -> Stream {
-        Stream(Arc::new(Shared { device: device.clone(), handle, _owner: owner }))
+        Stream(Arc::new(Shared { device: device.clone(), handle, owner }))
     }
 
     /// Its device.
@@ -89,6 +89,12 @@ impl Stream {
     #[inline]
     pub(crate) fn handle(&self) -> StreamHandle {
         self.0.handle
+    }
+
+    /// Whether its handle lasts as long as this does, with no promise of the caller's.
+    #[inline]
+    pub(crate) fn is_kept_alive(&self) -> bool {
+        self.0.owner.is_some()
     }
 
     /// Where a call on `device` goes if it names no stream: into this thread's capture, if there is one.

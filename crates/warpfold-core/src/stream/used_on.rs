@@ -14,6 +14,8 @@ use crate::Device;
 pub(crate) struct UsedOn {
     device: Device,
     default_stream: AtomicBool,
+    /// Whether it may also be in use where that cannot be waited for.
+    is_lost: AtomicBool,
     /// The address of the last of `streams` to be noted, which saves most calls the lock.
     last: AtomicUsize,
     streams: Mutex<SmallVec<[Weak<Shared>; 4]>>,
@@ -21,8 +23,8 @@ pub(crate) struct UsedOn {
 
 impl UsedOn {
     pub(crate) fn new(device: &Device) -> UsedOn {
-        let (default_stream, last, streams) = Default::default();
-        UsedOn { device: device.clone(), default_stream, last, streams }
+        let (default_stream, is_lost, last, streams) = Default::default();
+        UsedOn { device: device.clone(), default_stream, is_lost, last, streams }
     }
 
     #[inline]
@@ -36,10 +38,31 @@ impl UsedOn {
         let Some(Stream(shared)) = stream else { return self.default_stream.store(true, Ordering::Relaxed) };
         if self.last.load(Ordering::Relaxed) != Arc::as_ptr(shared).addr() {
             let mut streams = self.streams.lock().unwrap_or_else(PoisonError::into_inner);
+            if streams.iter().any(|known| known.strong_count() == 0) {
+                self.lose_track();
+            }
             streams.retain(|known| known.strong_count() > 0 && known.as_ptr() != Arc::as_ptr(shared));
             streams.push(Arc::downgrade(shared));
             self.last.store(Arc::as_ptr(shared).addr(), Ordering::Relaxed);
         }
+    }
+
+    #[inline]
+    pub(crate) fn lose_track(&self) {
+        self.is_lost.store(true, Ordering::Relaxed);
+    }
+
+    /// Waits for all the streams but one, and forgets them. Says whether that leaves no other use under way.
+    pub(crate) fn wait_except(&mut self, home: Option<&Stream>) -> bool {
+        let (backend, mut is_over) = (self.device.backend(), !*self.is_lost.get_mut());
+        for stream in self.streams.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..) {
+            let is_home = home.is_some_and(|home| Arc::as_ptr(&home.0) == stream.as_ptr());
+            is_over &= is_home || stream.upgrade().is_some_and(|it| backend.has_settled(it.handle));
+        }
+        if std::mem::take(self.default_stream.get_mut()) && home.is_some() {
+            is_over &= backend.has_settled(StreamHandle::DEFAULT);
+        }
+        is_over
     }
 }
 

@@ -56,7 +56,7 @@ impl<'a> TensorList<'a> {
         let stream = check_members(device, dtype, &members)?;
         let (mut pages, mut starts) = (Vec::new(), vec![0]);
         for member in &members {
-            pages.extend(Page::all(member.region.address(), member.numel() as u64, dtype.bytes() as u32));
+            pages.extend(Page::all(member.address(), member.numel() as u64, dtype.bytes() as u32));
             starts.push(
                 i32::try_from(pages.len())
                     .map_err(|_| Error::Limit("a list passes the limit of 2^42 elements".into()))?,
@@ -136,6 +136,7 @@ impl<'a> TensorList<'a> {
     }
 
     /// Each member, and the position of its first element as a program counts them.
+    #[cfg(feature = "jit")]
     pub(crate) fn placed(&self) -> impl Iterator<Item = (usize, &View<'a>)> {
         self.members().iter().scan(0, |next, member| {
             Some((std::mem::replace(next, *next + member.numel().next_multiple_of(PAGE as usize)), member))

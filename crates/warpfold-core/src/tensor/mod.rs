@@ -2,6 +2,7 @@
 
 mod element;
 mod list;
+mod owned;
 mod print;
 mod transfer;
 mod views;
@@ -9,14 +10,15 @@ mod views;
 use std::ops::Range;
 use std::sync::Arc;
 
+use warpfold_runtime::Region;
 use warpfold_runtime::backend::{Held, StreamHandle};
-use warpfold_runtime::{Allocation, Region};
 
 pub use self::element::Element;
 pub use self::list::TensorList;
+use self::owned::Owned;
 use crate::error::layout_error;
 use crate::stream::UsedOn;
-use crate::{DType, Device, Error};
+use crate::{DType, Device, Error, Stream};
 
 /// A [`View`] that keeps its memory alive.
 pub type Tensor = View<'static>;
@@ -49,13 +51,6 @@ enum Memory<'a> {
     Borrowed(Loan<'a>),
 }
 
-struct Owned {
-    used_on: UsedOn,
-    _allocation: Allocation,
-    /// What its contents point to.
-    kept: Vec<Held<'static>>,
-}
-
 /// The terms on which the caller's memory is borrowed.
 #[derive(Clone)]
 pub(crate) struct Loan<'a> {
@@ -85,10 +80,21 @@ impl Tensor {
     }
 
     pub(crate) fn allocate(device: &Device, layout: &Region) -> Result<Tensor, Error> {
-        let allocation = Allocation::new(device.backend(), layout.span())?;
-        let region = layout.moved_to(allocation.address());
-        let owned = Owned { used_on: UsedOn::new(device), _allocation: allocation, kept: Vec::new() };
-        Ok(View { buffer: region.bytes(), region, memory: Memory::Owned(Arc::new(owned)) })
+        Ok(Tensor::in_memory(layout, Owned::alone(device, layout.span())?))
+    }
+
+    /// For the output of a call on `home`, or with `None` on the default stream.
+    pub(crate) fn allocate_in_order(
+        device: &Device,
+        layout: &Region,
+        home: Option<&Stream>,
+    ) -> Result<Tensor, Error> {
+        Ok(Tensor::in_memory(layout, Owned::in_order(device, layout.span(), home)?))
+    }
+
+    fn in_memory(layout: &Region, owned: Owned) -> Tensor {
+        let region = layout.moved_to(owned.address());
+        View { buffer: region.bytes(), region, memory: Memory::Owned(Arc::new(owned)) }
     }
 
     /// Makes a new tensor hold some things until the work on it is over.
@@ -134,8 +140,9 @@ impl<'a> View<'a> {
         self.region.is_dense()
     }
 
-    /// The device address of the element at index zero, for use with other libraries.
+    /// The device address of the element at index zero, for use with other libraries. Dropping the memory then waits for the device.
     pub fn address(&self) -> u64 {
+        self.used_on().into_iter().for_each(UsedOn::lose_track);
         self.region.address()
     }
 

@@ -71,7 +71,7 @@ impl View<'_> {
         }
         check_fills(&self.region, bytes)?;
         if !bytes.is_empty() {
-            self.device().backend().upload(self.transfer_stream(), self.address(), bytes)?;
+            self.device().backend().upload(self.transfer_stream(), self.region.address(), bytes)?;
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod node;
 mod pages;
 mod print;
 mod rewrite;
+mod sharding;
 mod signature;
 mod span;
 mod substitute;
@@ -25,6 +26,7 @@ pub use keyed::Keyed;
 pub use named::{Named, NamedOp, Part};
 pub use node::{Key, Monoid, Node, NodeId, Operands, Placing, Prefix, Reduction, ReductionId, Side};
 pub use pages::{PAGE, Page, Storage};
+pub use sharding::{Round, Sharding, Share};
 pub use signature::{Condition, Dim, Requirement, Role, ScalarArgument, ScalarId, Store, Tensor, TensorId};
 pub use span::{Over, Span};
 pub use substitute::{Outgrown, Room};
@@ -51,6 +53,8 @@ pub struct Graph {
     pub scalars: PrimaryMap<ScalarId, ScalarArgument>,
     /// What is written, at most once a tensor. Every load sees the values from before the call.
     pub stores: Vec<Store>,
+    /// If set, each of several ranks holds a part of one axis.
+    pub sharding: Option<Sharding>,
     nodes: PrimaryMap<NodeId, Node>,
     reductions: PrimaryMap<ReductionId, Reduction>,
     #[serde(skip)]

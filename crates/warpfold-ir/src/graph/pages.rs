@@ -23,6 +23,10 @@ pub enum Storage {
     },
     /// It is one of those two, which come with a list and not from the caller.
     OfList,
+    /// It is scratch memory, which the collective with this number sends.
+    Sent(u32),
+    /// Likewise one that it fills, from the tensor that has the same place among those sent. Its first dim is the ranks.
+    Received(u32),
 }
 
 /// An entry of a list's table.

@@ -74,6 +74,9 @@ impl fmt::Display for Graph {
         for axis in self.axes.values() {
             writeln!(f, "  axis {:?} of length {}", axis.name, self.show_size(&axis.length))?;
         }
+        if let Some(sharding) = self.sharding {
+            writeln!(f, "  axis {:?} is sharded", self.axes[sharding.axis].name)?;
+        }
         for requirement in &self.requirements {
             writeln!(f, "  requires {}", self.show_condition(&requirement.condition))?;
         }

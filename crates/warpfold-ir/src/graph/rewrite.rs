@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Graph, Node, NodeId, Operands, Span};
+use super::{Graph, Monoid, Node, NodeId, Operands, Side, Span};
 
 impl Graph {
     /// The nodes that `id` names directly. Those of a reduced value include its monoid's.
@@ -83,6 +83,28 @@ impl Graph {
         }
     }
 
+    /// A monoid's combination of two states, with some of the values that it captures `replaced`.
+    pub fn combine(
+        &mut self,
+        monoid: &Monoid,
+        left: &[NodeId],
+        right: &[NodeId],
+        replaced: &[(NodeId, NodeId)],
+    ) -> Vec<NodeId> {
+        let mut new: FxHashMap<NodeId, NodeId> = replaced.iter().copied().collect();
+        for id in self.reachable_through(monoid.combine.iter().copied(), |id| self.bound_axes(id).is_empty())
+        {
+            let copy = match *self.node(id) {
+                Node::State { side: Side::Left, component, .. } => left[component],
+                Node::State { component, .. } => right[component],
+                _ if new.contains_key(&id) || !self.bound_axes(id).is_empty() => continue,
+                _ => self.with_operands(id, |operand| *new.get(&operand).unwrap_or(&operand)),
+            };
+            new.insert(id, copy);
+        }
+        monoid.combine.iter().map(|id| *new.get(id).unwrap_or(id)).collect()
+    }
+
     /// The same arguments and axes, with no nodes and no stores.
     pub fn without_nodes(&self) -> Graph {
         let Graph { name, lengths, requirements, axes, tensors, scalars, .. } = self;
@@ -93,6 +115,7 @@ impl Graph {
             axes: axes.clone(),
             tensors: tensors.clone(),
             scalars: scalars.clone(),
+            sharding: self.sharding,
             ..Graph::default()
         }
     }

@@ -1,6 +1,7 @@
 //! Checks a call's arguments against a program, and sums them up as the values of its symbols.
 
 mod names;
+mod parts;
 
 use std::sync::Arc;
 
@@ -35,6 +36,15 @@ pub struct Signature {
 impl Signature {
     /// The signature of a graph that has no scratch tensors.
     pub fn new(graph: Arc<Graph>) -> Signature {
+        let of_nodes = graph.live_nodes().into_iter().map(|id| graph.domain_of(id));
+        let mut domains: Vec<AxisSet> = of_nodes.chain(graph.tensors.values().map(Tensor::axes)).collect();
+        domains.sort_by_key(|axes| Vec::from_iter(axes.iter()));
+        domains.dedup();
+        Signature::with_domains(graph, domains)
+    }
+
+    /// Likewise of one that has no nodes, given the sets of axes that its values vary along.
+    pub(crate) fn with_domains(graph: Arc<Graph>, domains: Vec<AxisSet>) -> Signature {
         let mut sources = vec![Vec::new(); graph.lengths.len()];
         for (id, tensor) in &graph.tensors {
             for (position, dim) in tensor.dims.iter().enumerate() {
@@ -54,10 +64,12 @@ impl Signature {
                 declared[symbol.0 as usize] = Some(*value);
             }
         }
-        let of_nodes = graph.live_nodes().into_iter().map(|id| graph.domain_of(id));
-        let mut domains: Vec<AxisSet> = of_nodes.chain(graph.tensors.values().map(Tensor::axes)).collect();
-        domains.dedup();
         Signature { graph, sources, declared, domains }
+    }
+
+    #[cfg(feature = "jit")]
+    pub(crate) fn domains(&self) -> &[AxisSet] {
+        &self.domains
     }
 
     /// The program.
@@ -83,14 +95,7 @@ impl Signature {
         for (declared, given) in self.graph.tensors.values().zip(tensors) {
             check_kind(declared, *given)?;
         }
-        for symbol in 0..self.graph.lengths.len() {
-            let given = lengths.iter().find(|&&(named, _)| named == symbol).map(|&(_, length)| length);
-            let read = || self.source(symbol, tensors).map(|(_, length)| length as i64);
-            let missing =
-                || ArgumentError::Missing { kind: "length", name: self.graph.lengths[symbol].clone() };
-            values.push(given.or_else(read).or(self.declared[symbol]).ok_or_else(missing)?);
-        }
-        self.check_lengths(values)?;
+        self.bind_lengths(tensors, lengths, values)?;
         for (position, (declared, given)) in self.graph.tensors.values().zip(tensors).enumerate() {
             let Some(region) = given else {
                 push_layout(values, &self.dense_region(position, values)?);
@@ -107,6 +112,28 @@ impl Signature {
             push_layout(values, region);
         }
         Ok(())
+    }
+
+    /// The first part of [`Self::bind`], which gives only the lengths.
+    #[inline]
+    pub fn bind_lengths(
+        &self,
+        tensors: &[Option<&Region>],
+        lengths: &[(usize, i64)],
+        values: &mut Values,
+    ) -> Result<(), Error> {
+        for symbol in 0..self.graph.lengths.len() {
+            let given = lengths.iter().find(|&&(named, _)| named == symbol).map(|&(_, length)| length);
+            let read = || self.source(symbol, tensors).map(|(_, length)| length as i64);
+            let missing =
+                || ArgumentError::Missing { kind: "length", name: self.graph.lengths[symbol].clone() };
+            let default = || self.has_default(symbol).then_some(parts::UNSAID);
+            values.push(given.or_else(read).or(self.declared[symbol]).or_else(default).ok_or_else(missing)?);
+        }
+        if let Some(sharding) = self.graph.sharding {
+            self.bind_part(sharding, values)?;
+        }
+        self.check_lengths(values)
     }
 
     /// Refuses a written tensor that shares memory with itself or with any other. Lists are left out.

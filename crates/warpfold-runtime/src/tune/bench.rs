@@ -181,7 +181,8 @@ impl<'a> Bench<'a> {
     fn queue(&self, runner: &Runner, set: u64) -> Result<(), Error> {
         let base = self.memory.address() + set * self.set_bytes;
         let tensors: Vec<u64> = self.slots.iter().map(|slot| base + slot.origin).collect();
-        let call = Bindings { values: self.values, tensors: &tensors, scalars: self.scalars };
+        let call =
+            Bindings { values: self.values, tensors: &tensors, scalars: self.scalars, collective: None };
         runner.executable.run(self.backend(), self.stream(), call, Some(runner.scratch.address())).map(drop)
     }
 

@@ -38,11 +38,15 @@ pub fn costs(device: &Device) -> Result<Figures> {
     };
 
     // In turns, so that drift in the clocks falls on all alike.
-    let mut times = ["bare_launch_us", "launch_us", "launch_borrowed_us"].map(|name| (name, Vec::new()));
+    let mut times = ["bare_launch_us", "launch_us", "launch_borrowed_us", "launch_allocating_us"]
+        .map(|name| (name, Vec::new()));
     for _ in 0..if device.is_simulator() { 1 } else { ROUNDS } {
         times[0].1.push(batch(&|| bare.launch())?);
         times[1].1.push(batch(&|| call(&x, &w, &y))?);
         times[2].1.push(batch(&|| call(&borrow(&x)?, &borrow(&w)?, &borrow(&y)?))?);
+        times[3]
+            .1
+            .push(batch(&|| kernel.call().input("x", &x).input("w", &w).stream(&stream).run().map(drop))?);
     }
     Ok(times.map(|(name, times)| (name, format!("{:.3}", median(times)))).into())
 }

@@ -1,7 +1,6 @@
 //! The gradient of a total. That of any monoid comes from its combination: an element lies between the total of those before it
 //! and the total of those after.
 
-use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Monoid, Node, NodeId, Prefix, Reduction, Side};
 use warpfold_ir::scalar::Op;
 
@@ -208,30 +207,16 @@ fn combined(
     let [left, right] =
         [left, right].map(|side| side.iter().map(|&it| node(it)).collect::<Option<Vec<NodeId>>>());
     let (left, right) = (left?, right?);
-    step(|draft| {
-        let mut new: FxHashMap<NodeId, NodeId> = replaced.iter().copied().collect();
-        for id in draft.combination(monoid).0 {
-            let copy = match *draft.graph.node(id) {
-                Node::State { side: Side::Left, component, .. } => left[component],
-                Node::State { component, .. } => right[component],
-                ref other => draft.graph.add(other.map_operands(|it| new.get(&it).copied().unwrap_or(it))),
-            };
-            new.insert(id, copy);
-        }
-        Ok(monoid.combine.iter().map(|id| *new.get(id).unwrap_or(id)).collect())
-    })
+    step(|draft| Ok(draft.graph.combine(monoid, &left, &right, replaced)))
 }
 
 impl Draft {
-    /// The nodes of a combination that read its states, and the others that those use.
-    fn combination(&self, monoid: &Monoid) -> (Vec<NodeId>, Vec<NodeId>) {
-        let nodes = self
+    /// The values that a combination uses beside its states.
+    fn captured_by(&self, monoid: &Monoid) -> Vec<NodeId> {
+        let mut nodes = self
             .graph
             .reachable_through(monoid.combine.iter().copied(), |id| self.is_known_to_read_state(id));
-        nodes.into_iter().partition(|&id| self.is_known_to_read_state(id))
-    }
-
-    fn captured_by(&self, monoid: &Monoid) -> Vec<NodeId> {
-        self.combination(monoid).1
+        nodes.retain(|&id| !self.is_known_to_read_state(id));
+        nodes
     }
 }

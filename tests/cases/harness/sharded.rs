@@ -1,0 +1,70 @@
+//! A trial of an unsharded program, run by several ranks that each hold a part of one axis.
+
+use std::thread;
+
+use warpfold::{Communicator, Device, Program, Tensor, internals};
+use warpfold_ir::scalar::Scalar;
+
+use super::trial::text;
+use super::{Trial, guarded};
+
+impl Trial<'_> {
+    /// Holds `program`, which is the case's with `axis` sharded, to the case's reference. Each rank has a part of that length.
+    pub fn run_sharded(&self, program: &Program, axis: &str, parts: &[usize]) -> Result<(), String> {
+        let graph = internals::graph(program);
+        let sharded = graph.sharding.ok_or("the program has no sharded axis")?.axis;
+        let along =
+            |tensor: &warpfold_ir::graph::Tensor| tensor.dims.iter().position(|dim| dim.axes == [sharded]);
+        let dims: Vec<Option<usize>> = graph.tensors.values().map(along).collect();
+        let offset = |rank: usize| parts[..rank].iter().sum::<usize>();
+
+        let run_rank = |rank: Communicator| {
+            let (device, start, length) = (rank.device(), offset(rank.rank()), parts[rank.rank()]);
+            let kernel = device.compile_with(program, &self.case.options).map_err(text)?;
+            let mut tensors: Vec<(Tensor, Tensor)> = self.upload(device)?;
+            for ((_, tensor), dim) in tensors.iter_mut().zip(&dims) {
+                if let Some(dim) = dim {
+                    *tensor = tensor.slice(*dim, start..start + length).map_err(text)?;
+                }
+            }
+            let call = self.call_without(&kernel, &tensors, Some(axis)).length(axis, length);
+            let stream = device.stream().map_err(text)?;
+            let call = call.stream(&stream).communicator(&rank).part(start, offset(parts.len()));
+            call.check_ranks().and_then(|()| call.run()).and_then(|_| stream.synchronize()).map_err(text)?;
+            self.written(&tensors)
+        };
+        let device =
+            |_| if self.case.target.is_some() { super::device_for(self.case) } else { super::device() };
+        let devices: Vec<Device> = parts.iter().map(device).collect();
+        let results: Vec<Result<Vec<Vec<Scalar>>, String>> = thread::scope(|scope| {
+            let start = |rank| scope.spawn(|| guarded(|| run_rank(rank)));
+            let threads: Vec<_> = internals::ranks(devices).into_iter().map(start).collect();
+            threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+        });
+        let failures: Vec<String> = results.iter().filter_map(|result| result.clone().err()).collect();
+        if !failures.is_empty() {
+            return Err(failures.join("\n"));
+        }
+
+        let ranks: Vec<Vec<Vec<Scalar>>> = results.into_iter().flatten().collect();
+        let mut whole = ranks[0].clone();
+        for (tensor, (buffer, dim)) in self.buffers.iter().zip(dims).enumerate() {
+            let shape = &buffer.placement.shape;
+            for (rank, written) in ranks.iter().enumerate() {
+                let Some(dim) = dim else {
+                    if !written[tensor].iter().zip(&whole[tensor]).all(|(a, b)| a.bits() == b.bits()) {
+                        return Err(format!("ranks 0 and {rank} have other bits in `{}`", buffer.name));
+                    }
+                    continue;
+                };
+                let inner = shape[dim + 1..].iter().product::<usize>() * buffer.dtype.count() as usize;
+                let is_own =
+                    |at: &usize| (offset(rank)..offset(rank + 1)).contains(&(at / inner % shape[dim]));
+                (0..written[tensor].len())
+                    .filter(is_own)
+                    .for_each(|at| whole[tensor][at] = written[tensor][at]);
+            }
+        }
+        self.check(&whole)
+    }
+}
