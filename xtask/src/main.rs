@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod bundle;
+mod candle;
 mod checks;
 mod device_ir;
 mod llvm;
@@ -45,6 +46,8 @@ enum Task {
     },
     /// Builds and runs programs outside the checkout: the README's, and one that loads an export with no LLVM
     Package,
+    /// Builds the tests of warpfold-candle, and runs them if there is a GPU
+    Candle,
     /// Writes dist/, which runs on a GPU machine that has only the driver
     Bundle,
     /// Regenerates the checked-in LLVM IR of kernels-nvptx
@@ -77,6 +80,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Test => checks::run_all(sh)?,
         Task::Fuzz { seconds } => checks::fuzz(sh, seconds)?,
         Task::Package => packaging::check(sh)?,
+        Task::Candle => candle::test(sh)?,
         Task::Bundle => bundle::write(sh)?,
         Task::DeviceIr => device_ir::regenerate(sh)?,
         Task::Setup => setup::everything(sh)?,
