@@ -15,9 +15,9 @@ fn check_sharded(data: &[(&str, Data)], define: impl Fn(&Builder, [Axis; 2])) {
     let case =
         data.iter().fold(Case::dynamic([3, 70], &define), |case, (name, data)| case.data(name, data.clone()));
     let sharded = Program::build("sharded", |k| define(k, [k.axis("a"), k.axis("b").sharded()])).unwrap();
-    let trial = Trial::new(&case).unwrap();
-    trial.require_constrained().unwrap();
     for parts in SPLITS {
+        let trial = Trial::new(&case).unwrap();
+        trial.require_constrained().unwrap();
         trial
             .run_sharded(&sharded, "b", parts)
             .unwrap_or_else(|text| panic!("in parts of {parts:?}: {text}"));

@@ -63,6 +63,13 @@ impl Buffer {
         Ok((whole.clone(), whole.as_strided(shape, strides, *origin)?))
     }
 
+    /// Makes an output of bools all `false`, for a call that writes only a part of it.
+    pub fn clear_bools(&mut self) {
+        if self.dtype == DType::Bool && self.role == Role::Output {
+            self.offsets.iter().for_each(|&offset| self.bytes[offset] = 0);
+        }
+    }
+
     /// What a call wrote, in row-major order, given the whole buffer after it. Nothing else may have changed.
     pub fn written(&self, mut after: Vec<u8>) -> Result<Vec<Scalar>, String> {
         let (width, mut elements) = (self.dtype.bytes() as usize, Vec::new());

@@ -5,12 +5,14 @@ use std::thread;
 use warpfold::{Communicator, Device, Program, Tensor, internals};
 use warpfold_ir::scalar::Scalar;
 
+use super::buffer::Buffer;
 use super::trial::text;
 use super::{Trial, guarded};
 
 impl Trial<'_> {
     /// Holds `program`, which is the case's with `axis` sharded, to the case's reference. Each rank has a part of that length.
-    pub fn run_sharded(&self, program: &Program, axis: &str, parts: &[usize]) -> Result<(), String> {
+    pub fn run_sharded(mut self, program: &Program, axis: &str, parts: &[usize]) -> Result<(), String> {
+        self.buffers.iter_mut().for_each(Buffer::clear_bools);
         let graph = internals::graph(program);
         let sharded = graph.sharding.ok_or("the program has no sharded axis")?.axis;
         let along =
