@@ -1,4 +1,4 @@
-//! `cargo xtask test`: every check that needs no GPU, the quickest first.
+//! `cargo xtask test`: the linters and the tests that need no GPU, the quickest first.
 
 use std::path::Path;
 

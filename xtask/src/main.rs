@@ -37,7 +37,7 @@ enum Task {
     Explain(Forwarded),
     /// Reports on LLVM, the driver and the GPUs
     Doctor,
-    /// Runs every check that needs no GPU
+    /// Runs the linters and the tests that need no GPU
     Test,
     /// Holds random programs to the reference on the simulator
     Fuzz {

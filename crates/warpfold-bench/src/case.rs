@@ -95,6 +95,13 @@ impl Case {
                 Sheet::write(Drawn::NAME, drawn.is_small, Declared::Static, |k| drawn.write(k))?;
             return Ok(Case { source: Source::Drawn(drawn), inputs, outputs });
         }
+        let written = programs::ALL.iter().find(|it| it.0.eq_ignore_ascii_case(op));
+        let size = ["full", "small"].iter().position(|size| size.eq_ignore_ascii_case(shape));
+        // One name may be both a whole program's and a sized one's.
+        if let (Some(&(name, define)), Some(size)) = (written, size) {
+            let (_, [inputs, outputs]) = Sheet::write(name, size == 1, Declared::Static, define)?;
+            return Ok(Case { source: Source::Written(name, define, size == 1), inputs, outputs });
+        }
         let mut forms = beyond::ALL.iter().filter(|it| it.name.eq_ignore_ascii_case(op));
         if let Some(first) = forms.next() {
             let shape: Shape = shape.parse()?;
@@ -111,16 +118,10 @@ impl Case {
             inputs.iter().chain(&outputs).try_for_each(|it| check_numel(&Shape(it.shape.clone())))?;
             return Ok(Case { source: Source::Sized(sized, shape), inputs, outputs });
         }
-        let Some(&(name, define)) = programs::ALL.iter().find(|it| it.0.eq_ignore_ascii_case(op)) else {
-            return Case::new(op.parse()?, parse_dtype(dtype)?, &shape.parse::<Shape>()?);
-        };
-        let is_small = ["full", "small"]
-            .iter()
-            .position(|size| size.eq_ignore_ascii_case(shape))
-            .ok_or(CaseError::Size(shape.into()))?
-            == 1;
-        let (_, [inputs, outputs]) = Sheet::write(name, is_small, Declared::Static, define)?;
-        Ok(Case { source: Source::Written(name, define, is_small), inputs, outputs })
+        if written.is_some() {
+            return Err(CaseError::Size(shape.into()));
+        }
+        Case::new(op.parse()?, parse_dtype(dtype)?, &shape.parse::<Shape>()?)
     }
 
     /// Its op, dtype and shape, as a suite file spells them.

@@ -59,6 +59,8 @@ pub(crate) const ALL: &[Sized] = &[
     sized("adamw", &["layers", "d"], training::adamw),
     sized("softmax_derived", &["rows", "n"], training::softmax_derived),
     sized("cross_entropy_derived", &["rows", "n"], training::cross_entropy_derived),
+    sized("cross_entropy_sharded", &["rows", "n"], training::cross_entropy_sharded),
+    sized("cross_entropy_second_pass", &["rows", "n"], training::cross_entropy_second_pass),
     sized("rms_norm_derived", &["rows", "n"], |k, sizes| training::norm_derived(k, sizes, false)),
     sized("layer_norm_derived", &["rows", "n"], |k, sizes| training::norm_derived(k, sizes, true)),
     sized("segment_sum", &["segments"], segment_sum),

@@ -19,7 +19,24 @@ pub fn softmax_derived(k: &Sheet, sizes: &[usize]) {
 }
 
 pub fn cross_entropy_derived(k: &Sheet, sizes: &[usize]) {
+    loss_and_gradient(k, matrix(k, sizes));
+}
+
+/// With no communicator it is one rank, and a copy takes the collective's place.
+pub fn cross_entropy_sharded(k: &Sheet, sizes: &[usize]) {
+    let [rows, n] = matrix(k, sizes);
+    loss_and_gradient(k, [rows, n.sharded()]);
+}
+
+/// The gradient from each row's `logsumexp`. With `cross_entropy`, it makes the two passes that a sharded loss needs.
+pub fn cross_entropy_second_pass(k: &Sheet, sizes: &[usize]) {
     let all @ [rows, n] = matrix(k, sizes);
+    let shares = (k.input("x", BF16, all) - k.filled("total", F32, [rows], Fill::Between(10.0, 12.0))).exp();
+    let is_target = n.index().eq(k.filled("target", I64, [rows], k.below(n)));
+    k.output("dx", BF16, all, is_target.select(shares - 1.0, shares));
+}
+
+fn loss_and_gradient(k: &Sheet, all @ [rows, n]: [Axis; 2]) {
     let x = k.input("x", BF16, all);
     let loss = ops::cross_entropy(x, k.filled("target", I64, [rows], k.below(n)), n);
     k.output("loss", F32, [rows], loss);

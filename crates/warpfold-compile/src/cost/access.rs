@@ -12,6 +12,8 @@ const BANKS: usize = 32;
 /// The instructions that find an axis's index within a dim, and add its part of an address.
 const DIVISION: f32 = 8.0;
 const UNKNOWN_DIVISION: f32 = 18.0;
+/// Those that find a piece of a list from its page's entry, and test whether it is whole.
+const PAGE_LOOKUP: f32 = 12.0;
 
 /// One of a warp's instructions for an operand.
 #[derive(Clone, Copy, Default)]
@@ -74,6 +76,9 @@ impl Counter<'_> {
         let mut pipes = Pipes::INDEX * addresses
             + Pipes::of_conversion(operand.dtype) * conversions
             + Pipes::PLAIN * pieces;
+        if access.is_paged {
+            pipes += (Pipes::INDEX * PAGE_LOOKUP + Pipes { memory: 4.0, ..Pipes::PLAIN }) * pieces;
+        }
         if width.is_shifted {
             pipes += (Pipes::MEMORY * 4.0 + Pipes::LOGIC * 14.0) * pieces;
         }

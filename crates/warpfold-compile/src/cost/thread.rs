@@ -246,6 +246,9 @@ impl Counter<'_> {
             trip.far_waits += f32::from(u8::from(is_far && !is_hidden));
             trip.near_waits += if is_any { (chain - u32::from(is_far || is_hidden)) as f32 } else { 0.0 };
         }
+        // Each list's entry must arrive before its elements can move, and a branch parts it from the next list's.
+        trip.near_waits +=
+            scope.accesses().filter(|&access| problem.accesses[access].is_paged).count() as f32;
         let is_here = |window: &&Window| scope.open.len() <= 1 && window.trip == scope.own;
         let windows =
             || mapping.windows.iter().filter(is_here).filter(|window| scope.within.contains(&window.access));

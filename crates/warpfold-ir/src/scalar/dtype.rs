@@ -94,7 +94,7 @@ impl DType {
 
     /// Whether it is a float of so few values that a division on the way to it must be correctly rounded.
     pub const fn is_coarse(self) -> bool {
-        matches!(self, DType::F4E2M1X2 | DType::F8E4M3 | DType::F8E5M2)
+        matches!(self, DType::F4E2M1X2 | DType::F8E4M3 | DType::F8E5M2 | DType::F8E8M0)
     }
 
     /// The least and the greatest value of an integer or a `Bool`.

@@ -79,23 +79,31 @@ fn check(types: &[Type], expr: impl Fn(&[Value]) -> Expr, expected: impl Fn(&[Sc
     }
 }
 
+/// LLVM does not fold the saturating conversion that encodes e2m1. The `four_bits` cases hold that to a table on a GPU.
+const UNFOLDED: DType = DType::F4E2M1X2;
+
+/// LLVM gives a 16-bit NaN another payload than a GPU does.
+fn has_payload(dtype: DType, elements: &[Scalar]) -> bool {
+    matches!(dtype, DType::F16 | DType::BF16) && elements.iter().any(|element| element.as_float().is_nan())
+}
+
 #[test]
 fn ops_agree_with_evaluation() {
-    for (op, types) in legal_ops().into_iter().filter(|(op, _)| !matches!(op, Op::Math(_))) {
-        check(
-            &types,
-            |values| Expr::Apply(op, values.into()),
-            |constants| Some(op.evaluate(constants, false)),
-        );
+    let folds = |op| !matches!(op, Op::Math(_) | Op::RoundTo(UNFOLDED) | Op::Encode(UNFOLDED));
+    for (op, types) in legal_ops().into_iter().filter(|&(op, _)| folds(op)) {
+        let evaluated = |constants: &[Scalar]| match op {
+            Op::Encode(dtype) if has_payload(dtype, constants) => None,
+            _ => Some(op.evaluate(constants, false)),
+        };
+        check(&types, |values| Expr::Apply(op, values.into()), evaluated);
     }
 }
 
 #[test]
 fn unpacking_agrees_with_decoding() {
     for dtype in packed_dtypes() {
-        for element in 0..4 / dtype.bytes() {
-            let decoded =
-                |word: &[Scalar]| Scalar::decode(dtype, word[0].bits() >> (element * dtype.bytes() * 8));
+        for element in 0..32 / dtype.bits() {
+            let decoded = |word: &[Scalar]| Scalar::decode(dtype, word[0].bits() >> (element * dtype.bits()));
             check(&[Type::U32], |word| Expr::Unpack(dtype, word[0], element), |word| Some(decoded(word)));
         }
     }
@@ -103,16 +111,12 @@ fn unpacking_agrees_with_decoding() {
 
 #[test]
 fn packing_agrees_with_encoding() {
-    for dtype in packed_dtypes() {
+    for dtype in packed_dtypes().filter(|&dtype| dtype != UNFOLDED) {
         let joined = |elements: &[Scalar]| {
-            // A 16-bit NaN's payload is not specified.
-            let has_nan = elements.iter().any(|element| element.as_float().is_nan());
-            let word =
-                elements.iter().rfold(0, |word, element| word << (dtype.bytes() * 8) | element.encode(dtype));
-            (!has_nan || !matches!(dtype, DType::F16 | DType::BF16))
-                .then_some(Scalar::from_bits(Type::U32, word))
+            let word = elements.iter().rfold(0, |word, element| word << dtype.bits() | element.encode(dtype));
+            (!has_payload(dtype, elements)).then_some(Scalar::from_bits(Type::U32, word))
         };
-        for count in 1..=(4 / dtype.bytes() as usize).min(3) {
+        for count in 1..=(32 / dtype.bits() as usize).min(3) {
             check(&vec![dtype.widened(); count], |elements| Expr::Pack(dtype, elements.into()), joined);
         }
     }

@@ -1,16 +1,14 @@
 //! The time from a closure to a loaded kernel, over the standard suite.
 
 use std::path::Path;
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use warpfold::{Device, Kernel, Options, internals};
 use warpfold_bench::{Case, Declared, suite};
 
-use super::Figures;
+use super::{Figures, figure, timed};
 use crate::parallel;
 use crate::preview::Preview;
-use crate::run::median;
 
 pub fn cold(device: &Device) -> Result<Figures> {
     let (mut all, mut rows) = (Vec::new(), Vec::new());
@@ -70,14 +68,4 @@ fn own_shares(device: &Device, case: &Case) -> Result<(f64, f64)> {
     })?;
     let ((), llvm) = timed(|| plan.launches.iter().try_for_each(|launch| preview.ptx(launch).map(drop)))?;
     Ok((passes, llvm))
-}
-
-/// What `work` gives, and its milliseconds.
-fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
-    let started = Instant::now();
-    Ok((work()?, started.elapsed().as_secs_f64() * 1e3))
-}
-
-fn figure(times: Vec<f64>) -> String {
-    format!("{:.2}", median(times))
 }

@@ -1,11 +1,13 @@
 //! `host`: what compiling and calling cost the CPU.
 
 mod compiles;
+mod exports;
 mod launches;
 mod variants;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -17,7 +19,7 @@ use crate::run;
 /// Measurements by name.
 type Figures = Vec<(&'static str, String)>;
 
-/// Measures compile times, the cost of a call and the count of variants, and writes them as name<TAB>value
+/// Measures compile and load times, the cost of a call and the count of variants, and writes them as name<TAB>value
 #[derive(clap::Args)]
 pub struct Host {
     /// The file to write
@@ -82,13 +84,29 @@ impl Host {
             }
             Stage::Filling => {
                 take("filling the caches", &|| compiles::fill_cache(device, cache).map(|()| Figures::new()));
+                if !self.simulator {
+                    take("exporting", &|| exports::write(device, cache).map(|()| Figures::new()));
+                }
             }
             Stage::Cached => {
                 take("cached loads", &|| compiles::cached(device, cache));
                 take("launches", &|| launches::costs(device));
+                if !self.simulator {
+                    take("running exports", &|| exports::first_results(device, cache));
+                }
             }
         }
         ensure!(failed == 0, "{failed} measurements failed");
         Ok(())
     }
+}
+
+/// What `work` gives, and its milliseconds.
+fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+    let started = Instant::now();
+    Ok((work()?, started.elapsed().as_secs_f64() * 1e3))
+}
+
+fn figure(times: Vec<f64>) -> String {
+    format!("{:.2}", run::median(times))
 }

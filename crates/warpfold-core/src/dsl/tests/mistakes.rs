@@ -111,7 +111,7 @@ fn types() {
     check(
         |s| ops::quantize(s.x, s.columns, F16), // here
         "`quantize` cannot give f16",
-        "use f8e4m3, f8e5m2, i8 or i16",
+        "use f8e4m3, f8e5m2, i4x2, i8 or i16",
     );
 }
 
