@@ -25,6 +25,11 @@ const STAGING_DOUBT: f64 = 0.05;
 /// A cluster loses a tie, since the driver's compiler is less sure with its registers.
 const CLUSTER_DOUBT: f64 = 7e-4;
 
+/// What a shortage of registers costs, in proportion and by its cube. Near its cap the assembler computes values again, so few
+/// kernels spill until the count is a third past it.
+const NEAR_SPILL: f64 = 0.3;
+const FAR_SPILL: f64 = 3.0;
+
 /// Short blocks fall out of step, so that a last, partial wave blends with the full ones this many times as often as not.
 const BLENDING: f64 = 2.0;
 /// The chance that the registers are too many for as many blocks as were counted on.
@@ -42,7 +47,7 @@ pub struct Demand {
     pub(super) cluster: f64,
     pub(super) launches: f64,
     pub(super) registers: u32,
-    /// The share of them that may spill. It counts as that share of the time.
+    /// Those that it may need beyond its cap, as a share of that.
     pub(super) spilled: f64,
     /// The blocks that fit one SM, and those that do if the registers are more than was counted.
     pub(super) resident: f64,
@@ -199,8 +204,9 @@ impl Demand {
             // The longest block starts half way through, on average.
             microseconds += (alone * live.recip().min(MOST_SKEW) - microseconds / 2.0).max(alone);
         }
+        let spilling = self.spilled * (NEAR_SPILL + FAR_SPILL * self.spilled.powi(2));
         let doubt = if self.is_doubtful { STAGING_DOUBT } else { 0.0 } + doublings.min(1.0) * CLUSTER_DOUBT;
-        microseconds *= 1.0 + self.code * CODE_SHARE + self.spilled + doubt;
+        microseconds *= 1.0 + self.code * CODE_SHARE + spilling + doubt;
         let hidden =
             if self.is_prefetched { rates[OverlapMicroseconds].min(rates[LaunchMicroseconds]) } else { 0.0 };
         microseconds += self.launches * rates[LaunchMicroseconds] - hidden

@@ -58,10 +58,10 @@ impl Operands {
         // Rows that are gathered up to their lengths are taken not to share what they gather, and to use half of it.
         let guarded = (0..lies.len())
             .filter(|&number| problem.accesses[number].is_guarded && problem.accesses[number].is_large);
-        let live = guarded
-            .map(|number| 0.5 * held(problem.operand(number).tensor) / whole(&lies[number]))
-            .fold(LIVE_SHARE, f64::min)
-            .max(LEAST_LIVE_SHARE);
+        let used = guarded.map(|number| 0.5 * held(problem.operand(number).tensor) / whole(&lies[number]));
+        // Only the last page of a list's member is short.
+        let is_of_pages = problem.accesses.iter().any(|it| it.is_paged);
+        let live = if is_of_pages { 1.0 } else { used.fold(LIVE_SHARE, f64::min).max(LEAST_LIVE_SHARE) };
         let share = |(number, lie): (usize, &Lie)| {
             let (it, operand) = (&problem.accesses[number], problem.operand(number));
             let is_sparse = operand.checked.iter().any(|index| index.is_sparse);
