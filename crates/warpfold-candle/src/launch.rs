@@ -25,7 +25,7 @@ pub(crate) fn warpfold_dtype(dtype: DType) -> Result<warpfold::DType> {
     Ok(DTYPES.iter().find(|pair| pair.0 == dtype).ok_or(Error::InputDType(dtype))?.1)
 }
 
-fn candle_dtype(dtype: warpfold::DType) -> Result<DType> {
+pub(crate) fn candle_dtype(dtype: warpfold::DType) -> Result<DType> {
     Ok(DTYPES.iter().find(|pair| pair.1 == dtype).ok_or(Error::OutputDType(dtype))?.0)
 }
 
@@ -89,6 +89,19 @@ pub(crate) fn launch<'a>(
     Ok(outputs)
 }
 
+/// Hands `inspect` a call on these arguments, which it must not run.
+pub(crate) fn with_call<'a, T>(
+    kernel: &Kernel,
+    device: &CudaDevice,
+    arguments: impl Iterator<Item = Argument<'a>>,
+    inspect: impl FnOnce(Call<'_>) -> Result<T>,
+) -> Result<T> {
+    let stream = device.cuda_stream();
+    let given =
+        arguments.map(|argument| Loan::new(kernel, device, &stream, argument)).collect::<Result<Vec<_>>>()?;
+    inspect(bind(kernel, given.iter()))
+}
+
 fn bind<'a, 'loan: 'a>(kernel: &'a Kernel, loans: impl Iterator<Item = &'a Loan<'loan>>) -> Call<'a> {
     loans.fold(kernel.call(), |call, loan| loan.give_to(call))
 }
@@ -127,6 +140,19 @@ macro_rules! address {
     };
 }
 
+impl<'a> Access<'a> {
+    /// The address of an element, for use on `stream` until the guard is dropped.
+    pub fn lend(self, offset: usize, stream: &'a CudaStream) -> (u64, SyncOnDrop<'a>) {
+        let (dtype, (start, guard)) = match self {
+            Access::Input(storage) => (storage.dtype(), address!(&storage.slice, device_ptr, stream)),
+            Access::InOut(storage) | Access::Output(storage) => {
+                (storage.dtype(), address!(&mut storage.slice, device_ptr_mut, stream))
+            }
+        };
+        (start + (offset * dtype.size_in_bytes()) as u64, guard)
+    }
+}
+
 impl<'a> Loan<'a> {
     fn new<'argument: 'a>(
         kernel: &'a Kernel,
@@ -143,13 +169,7 @@ impl<'a> Loan<'a> {
             return Err(Error::OtherDevice(name.into()).into());
         }
         let dtype = warpfold_dtype(storage.dtype())?;
-        let (start, guard) = match access {
-            Access::Input(storage) => address!(&storage.slice, device_ptr, stream),
-            Access::InOut(storage) | Access::Output(storage) => {
-                address!(&mut storage.slice, device_ptr_mut, stream)
-            }
-        };
-        let address = start + (layout.start_offset() * dtype.bytes()) as u64;
+        let (address, guard) = access.lend(layout.start_offset(), stream);
         let strides: Vec<_> = layout.stride().iter().map(|stride| stride.cast_signed()).collect();
         let borrow = match role {
             Role::Input => View::from_raw_parts,

@@ -13,6 +13,7 @@ mod drop_ins;
 mod error;
 mod launch;
 mod op;
+mod recent;
 mod sampler;
 
 pub use call::{Call, compile};

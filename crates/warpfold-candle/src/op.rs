@@ -1,6 +1,7 @@
 //! Programs as candle's custom ops.
 
 use std::cell::RefCell;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use candle_core::{
@@ -12,7 +13,8 @@ use crate::Call;
 use crate::cache::Cache;
 use crate::call::{compile_for, cuda};
 use crate::error::{Error, from_warpfold};
-use crate::launch::{Access, Argument, launch, ordinal};
+use crate::launch::{Access, Argument, ordinal, with_call};
+use crate::recent::{Inputs, Known, MOST_INPUTS, Recent};
 
 const RESULT: &str = "the result";
 const RESULT_GRADIENT: &str = "the gradient of the result";
@@ -27,6 +29,7 @@ struct Passes {
     inputs: Vec<Input>,
     scalars: Vec<String>,
     forward: Pass,
+    recent: Recent,
     /// An op with no gradient still runs forwards, so this mistake waits until it matters.
     backward: std::result::Result<Pass, ProgramError>,
 }
@@ -131,7 +134,7 @@ impl Op {
             scalars = op.scalars.take();
         });
         let forward = Pass::new(forward.map_err(from_warpfold)?);
-        if !(1..=3).contains(&inputs.len()) {
+        if !(1..=MOST_INPUTS).contains(&inputs.len()) {
             return Err(Error::InputCount(inputs.len()).into());
         }
         let backward = Program::build(format!("{name}_backward"), |k| {
@@ -139,7 +142,8 @@ impl Op {
             let (dtype, axes, y) = define(&op);
             op.output_gradients(y, k.input(RESULT_GRADIENT, dtype, axes));
         });
-        Ok(Op(Arc::new(Passes { inputs, scalars, forward, backward: backward.map(Pass::new) })))
+        let (recent, backward) = (Recent::default(), backward.map(Pass::new));
+        Ok(Op(Arc::new(Passes { inputs, scalars, forward, recent, backward })))
     }
 
     /// Queues the op, with its tensors and scalars in the order of their declarations.
@@ -149,39 +153,45 @@ impl Op {
             return Err(Error::ArgumentCount { tensors: declared.0, scalars: declared.1 }.into());
         }
         tensors.iter().try_for_each(|tensor| cuda(tensor.device()).map(drop))?;
+        if !tensors.iter().any(|tensor| tensor.track_op()) {
+            let applied = &Applied { passes: &*self.0, scalars };
+            return match *tensors {
+                [a] => a.apply_op1_no_bwd(applied),
+                [a, b] => a.apply_op2_no_bwd(b, applied),
+                _ => tensors[0].apply_op3_no_bwd(tensors[1], tensors[2], applied),
+            };
+        }
         let applied = Applied { passes: self.0.clone(), scalars: scalars.to_vec() };
         match *tensors {
             [a] => a.apply_op1(applied),
             [a, b] => a.apply_op2(b, applied),
-            [a, b, c] => a.apply_op3(b, c, applied),
-            _ => Err(Error::InputCount(tensors.len()).into()),
+            _ => tensors[0].apply_op3(tensors[1], tensors[2], applied),
         }
     }
 }
 
-/// One use of an op, which candle keeps for the backward pass.
-struct Applied {
-    passes: Arc<Passes>,
-    scalars: Vec<f64>,
+/// One use of an op. candle keeps one that owns its parts for the backward pass, if there can be one.
+struct Applied<P, S> {
+    passes: P,
+    scalars: S,
 }
 
-impl Applied {
+impl<P: Deref<Target = Passes>, S: Deref<Target = [f64]>> Applied<P, S> {
     fn named_scalars(&self) -> impl Iterator<Item = (&str, f64)> {
         self.passes.scalars.iter().map(String::as_str).zip(self.scalars.iter().copied())
     }
 
-    fn forward(&self, tensors: &[(&CudaStorage, &Layout)]) -> Result<(CudaStorage, Shape)> {
-        let device = &tensors[0].0.device;
-        let arguments = self.passes.inputs.iter().zip(tensors).map(|(input, &(storage, layout))| Argument {
-            name: &input.name,
-            access: Access::Input(storage),
-            layout,
-        });
-        let mut outputs = launch(&self.passes.forward.kernel(device)?, device, arguments, |call| {
-            self.named_scalars().fold(call, |call, (name, value)| call.scalar(name, value))
-        })?;
-        let result = outputs.swap_remove(0);
-        Ok((result.storage, result.shape))
+    fn forward(&self, tensors: &Inputs<'_>) -> Result<(CudaStorage, Shape)> {
+        self.passes.recent.run(tensors, &self.scalars, |addresses| {
+            let device = &tensors[0].0.device;
+            let arguments = self.passes.inputs.iter().zip(tensors).map(|(input, &(storage, layout))| {
+                Argument { name: &input.name, access: Access::Input(storage), layout }
+            });
+            with_call(&self.passes.forward.kernel(device)?, device, arguments, |call| {
+                let call = self.named_scalars().fold(call, |call, (name, value)| call.scalar(name, value));
+                Known::new(&call, tensors, addresses, &self.scalars)
+            })
+        })
     }
 
     fn backward<const N: usize>(&self, tensors: [&Tensor; N], dy: &Tensor) -> Result<[Option<Tensor>; N]> {
@@ -198,7 +208,7 @@ impl Applied {
 
 macro_rules! custom_op {
     ($trait:ident, $gradients:ty, $finish:expr, $(($storage:ident, $layout:ident)),+) => {
-        impl $trait for Applied {
+        impl<P: Deref<Target = Passes>, S: Deref<Target = [f64]>> $trait for Applied<P, S> {
             fn name(&self) -> &'static str {
                 "warpfold"
             }

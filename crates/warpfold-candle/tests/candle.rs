@@ -120,6 +120,21 @@ fn drop_ins_agree_on_strided_tensors() -> Result<()> {
 }
 
 #[test]
+fn an_op_tells_its_calls_apart() -> Result<()> {
+    let (op, base) = (scaled_square()?, normal(&[600, 2], 1.0, &gpu()?)?);
+    let rows = [base.flatten_all()?, base.i((.., 1))?];
+    // Few kinds come round again while the op knows them, and many make it forget.
+    for kinds in [3, 3, 7, 40, 40] {
+        for kind in 0..kinds {
+            let x = rows[kind / 8 % 2].narrow(0, kind % 4 + kinds, 512 + kind / 16)?;
+            let scale = (1 + kind / 4 % 2) as f64;
+            assert_close(&op.apply(&[&x], &[scale])?, &(x.sqr()? * scale)?, 1e-6)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_custom_op_has_a_gradient() -> Result<()> {
     let x = Var::new(&[1f32, -2.0, 3.0], &gpu()?)?;
     let y = scaled_square()?.apply(&[&x], &[0.5])?;

@@ -1,4 +1,4 @@
-//! For warpfold's own tests and benchmark, behind the `internals` feature. None of this is stable.
+//! For warpfold's own tests, benchmark and candle crate, behind the `internals` feature. None of this is stable.
 
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use warpfold_runtime::backend::{Backend, StreamHandle};
 use warpfold_runtime::{Allocation, Bindings, Launches, Settings};
 
 use crate::call::Checked;
+pub use crate::interop::repeatable::Repeatable;
 use crate::{Call, Communicator, Device, Error, Kernel, Program, Scenario, Tensor};
 
 fn runtime(kernel: &Kernel) -> &warpfold_runtime::Kernel {

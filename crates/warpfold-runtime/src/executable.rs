@@ -50,7 +50,7 @@ impl Binary {
     ) -> Result<Executable, BackendError> {
         let load = |&kernel: &(&Entry, &Vec<u8>)| {
             let mut loaded =
-                earlier.iter().flat_map(|(binary, loaded)| binary.kernels().zip(&loaded.launches));
+                earlier.iter().flat_map(|(binary, loaded)| binary.kernels().zip(&*loaded.launches));
             match loaded.find(|&(known, _)| known == kernel) {
                 Some((_, (function, _))) => Ok(function.clone()),
                 None => backend.load(kernel.1, kernel.0).map(Arc::from),
@@ -60,7 +60,7 @@ impl Binary {
             side_by_side(&Vec::from_iter(self.kernels()), load).into_iter().collect::<Result<Vec<_>, _>>()?;
         let launches =
             functions.into_iter().zip(self.launches.iter().map(|(_, dispatch)| dispatch.clone())).collect();
-        Ok(Executable { launches, scratch: self.scratch.clone(), exchanges: self.exchanges.clone() })
+        Ok(Executable { launches, scratch: self.scratch[..].into(), exchanges: self.exchanges[..].into() })
     }
 
     fn kernels(&self) -> impl Iterator<Item = (&Entry, &Vec<u8>)> {
@@ -81,12 +81,12 @@ pub struct Bindings<'a> {
     pub collective: Option<&'a dyn Collective>,
 }
 
-/// A loaded plan.
+/// A loaded plan. It is cheap to clone.
 #[derive(Clone)]
 pub struct Executable {
-    launches: Vec<(Arc<dyn Function>, Dispatch)>,
-    scratch: Vec<Size>,
-    exchanges: Vec<Exchange>,
+    launches: Arc<[(Arc<dyn Function>, Dispatch)]>,
+    scratch: Arc<[Size]>,
+    exchanges: Arc<[Exchange]>,
 }
 
 /// The launches of one call, with every number worked out.

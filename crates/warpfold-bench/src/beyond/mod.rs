@@ -46,6 +46,7 @@ pub(crate) const ALL: &[Sized] = &[
     sized("moe_permute", &["tokens", "k", "experts"], scatters::moe_permute),
     sized("kv_write", &["tokens", "slots", "heads", "width"], scatters::kv_write),
     sized("top_k", &["rows", "n", "k"], selections::top_k),
+    sized("router", &["tokens", "experts", "k"], selections::router),
     sized("sample", &["rows", "n"], selections::sample),
     sized("sample", &["rows", "n", "k"], selections::sample),
     sized("whole_sampler", &["rows", "n", "past"], selections::whole_sampler),

@@ -66,3 +66,11 @@ pub fn dropout_norm(k: &Sheet, sizes: &[usize]) {
     k.output("sum", BF16, all, sum);
     k.output("y", BF16, all, ops::layer_norm(sum, weight, bias, n, 1e-6));
 }
+
+pub fn router(k: &Sheet, sizes: &[usize]) {
+    let (tokens, experts, top) =
+        (k.lead("tokens", sizes[0], 0), k.axis("experts", sizes[1], 0), k.axis("top", sizes[2], 0));
+    let (best, chosen) = k.input("logits", BF16, [tokens, experts]).top_k(experts, top);
+    k.output("weights", F32, [tokens, top], ops::softmax(best, top));
+    k.output("chosen", I32, [tokens, top], chosen);
+}

@@ -61,7 +61,7 @@ impl<'a> Call<'a> {
     }
 
     /// Refuses a call that is one of several and has nobody to tell.
-    pub(super) fn check_has_peers(&self, values: &[i64]) -> Result<(), ArgumentError> {
+    pub(crate) fn check_has_peers(&self, values: &[i64]) -> Result<(), ArgumentError> {
         match self.signature().graph().sharding {
             Some(it) if self.communicator.is_none() && values[it.ranks.0 as usize] > 1 => {
                 Err(refusal::missing("communicator", "communicator"))

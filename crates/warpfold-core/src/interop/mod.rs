@@ -14,3 +14,6 @@ mod nccl;
 mod ndarray;
 #[allow(unsafe_code)]
 mod raw;
+#[cfg(any(test, feature = "internals"))]
+#[allow(unsafe_code)]
+pub(crate) mod repeatable;
