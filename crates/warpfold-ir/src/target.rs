@@ -87,6 +87,11 @@ impl Target {
         self.arch >= 80
     }
 
+    /// Whether one instruction adds two integers and takes an extremum.
+    pub fn has_fused_extrema(&self) -> bool {
+        matches!(self.arch, 90 | 100)
+    }
+
     /// Whether it converts to bf16 in hardware.
     pub fn has_bf16(&self) -> bool {
         self.arch >= 80

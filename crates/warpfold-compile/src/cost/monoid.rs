@@ -104,7 +104,7 @@ impl MonoidCost {
         let (graph, reducing, kept) = (problem.graph(), &problem.analysis.reductions[&id], self.kept);
         let reduction = graph.reduction(id);
         if let Some(op) = reducing.op {
-            self.part(kept).element += per_term(graph, op, reduction.elements[0]);
+            self.part(kept).element += per_term(problem, op, reduction.elements[0]);
             return;
         }
         let is_own = |node: NodeId| !reduction.elements.contains(&node) && !reducing.captured.contains(&node);
@@ -116,7 +116,7 @@ impl MonoidCost {
                     let Node::Apply(op, _) = *graph.node(step.monoid.combine[0]) else {
                         unreachable!("a step is one op")
                     };
-                    part.element += per_term(graph, op, step.elements[0]);
+                    part.element += per_term(problem, op, step.elements[0]);
                 }
                 None if graph.axes_of(node).intersects(reduction.axis_set()) => {
                     part.element += Pipes::of_node(problem, node)
@@ -137,13 +137,21 @@ fn across(graph: &Graph, op: Op, term: NodeId) -> Pipes {
 }
 
 /// A product joins its sum in one instruction, and halves are compared in pairs.
-fn per_term(graph: &Graph, op: Op, term: NodeId) -> Pipes {
+fn per_term(problem: &Problem, op: Op, term: NodeId) -> Pipes {
+    let graph = problem.graph();
     let is_half = graph
         .tensor_of(term)
         .is_some_and(|tensor| matches!(graph.tensors[tensor].dtype, DType::F16 | DType::BF16));
     match (op, graph.node(term)) {
         (Op::Add, Node::Apply(Op::Fma, factors)) if matches!(graph.node(factors[2]), Node::Constant(_)) => {
             Pipes::NONE
+        }
+        // With the sum's own cost, this makes one instruction on the integer pipe.
+        (Op::Min | Op::Max, Node::Apply(Op::Add | Op::Sub, _))
+            if matches!(graph.type_of(term), Type::I32 | Type::U32)
+                && problem.setting().target.has_fused_extrema() =>
+        {
+            Pipes::LOGIC + Pipes::INDEX * -1.0
         }
         (Op::Min | Op::Max, _) if is_half => Pipes::PLAIN * 0.5,
         _ => across(graph, op, term),

@@ -1,8 +1,8 @@
 //! What a nest does and keeps alive, summed by the dims of its values. A tile's sizes then only multiply that.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::graph::{Node, NodeId, ReductionId};
-use warpfold_ir::scalar::Type;
+use warpfold_ir::graph::{Graph, Node, NodeId, ReductionId};
+use warpfold_ir::scalar::{Op, Type};
 
 use super::grain::{Grain, Grains};
 use super::monoid;
@@ -12,6 +12,9 @@ use crate::space::{Dims, Fold, Nest, Problem, Round, Scope};
 
 /// The states of each row that a scan has at once, besides its elements.
 const SCAN_STATES: f32 = 4.0;
+
+/// How far a test is followed to see whether it is of indices alone.
+const TEST_DEPTH: u32 = 4;
 
 /// The words of each element of some values, by their dims.
 pub(super) type Words = Vec<(Dims, f32)>;
@@ -30,7 +33,7 @@ pub(super) struct ScopeProfile {
     pub open: Dims,
     /// The dim of the loop that it is the body of.
     pub own: Option<usize>,
-    pub maths: Vec<((Dims, Grain), Pipes)>,
+    pub maths: Vec<(Maths, Pipes)>,
     /// The loads of each round, with the most that wait for each other.
     pub loads: Vec<(Vec<usize>, u32)>,
     pub stores: Vec<usize>,
@@ -41,6 +44,34 @@ pub(super) struct ScopeProfile {
     pub scanned: Vec<usize>,
     pub finished: Vec<(Fold, Vec<usize>)>,
     pub is_fenced: bool,
+}
+
+/// What tells how often a node is worked out.
+#[derive(PartialEq)]
+pub(super) struct Maths {
+    pub dims: Dims,
+    pub grain: Grain,
+    /// For a test of indices, or a choice by one: their dims. It folds away where each thread has all of those.
+    pub tested: Option<Dims>,
+}
+
+impl Maths {
+    fn of(problem: &Problem, id: NodeId, grain: Grain) -> Maths {
+        let graph = problem.graph();
+        let test = if let Node::Apply(Op::Select, parts) = graph.node(id) { parts[0] } else { id };
+        let is_known = graph.type_of(test) == Type::Bool && is_of_indices(graph, test, TEST_DEPTH);
+        Maths { dims: problem.dims_of_node(id), grain, tested: is_known.then(|| problem.dims_of_node(test)) }
+    }
+}
+
+fn is_of_indices(graph: &Graph, id: NodeId, depth: u32) -> bool {
+    match graph.node(id) {
+        Node::Index(_) | Node::Constant(_) => true,
+        Node::Apply(_, operands) => {
+            depth > 0 && operands.iter().all(|&it| is_of_indices(graph, it, depth - 1))
+        }
+        _ => false,
+    }
 }
 
 fn add<K: PartialEq, T: std::ops::AddAssign>(sums: &mut Vec<(K, T)>, dims: K, amount: T) {
@@ -169,7 +200,7 @@ impl Profile {
             for &id in &round.nodes {
                 add(
                     &mut it.maths,
-                    (problem.dims_of_node(id), grains.note(problem, id)),
+                    Maths::of(problem, id, grains.note(problem, id)),
                     Pipes::of_node(problem, id),
                 );
             }

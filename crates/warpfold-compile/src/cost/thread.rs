@@ -7,7 +7,7 @@ use super::access::Touch;
 use super::footprint::LINE_BYTES;
 use super::monoid::FoldCost;
 use super::pipes::Pipes;
-use super::profile::{Profile, ScopeProfile};
+use super::profile::{Maths, Profile, ScopeProfile};
 use super::registers::Registers;
 use super::{Demand, Model};
 use crate::space::{
@@ -231,7 +231,14 @@ impl Counter<'_> {
         };
         trip.pipes += Pipes::INDEX
             * (setup + (opened & self.masked).iter().map(|dim| self.chunks(Dims::of(dim))).sum::<f32>());
-        for &((dims, grain), pipes) in &scope.maths {
+        let is_unrolled = |dim: usize| {
+            let tile = &schedule.tiles[dim];
+            tile.cover == Cover::Whole && tile.lanes * tile.cluster == 1
+        };
+        for &(Maths { dims, grain, tested }, pipes) in &scope.maths {
+            if tested.is_some_and(|dims| dims.iter().all(is_unrolled)) {
+                continue;
+            }
             let alike = grain.map_or(1, |(dim, grain)| schedule.tiles[dim].vector.min(grain));
             trip.pipes += pipes * (elements(dims) / alike as f32);
         }
