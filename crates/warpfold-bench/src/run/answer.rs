@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail, ensure};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use warpfold::{Tensor, internals};
+use warpfold::{Options, Target, Tensor, internals};
 use warpfold_bench::{Argument, Case, Declared};
 use warpfold_ir::graph::{self, NodeId, Role};
 use warpfold_reference::{Call, Expected, Reference, View};
@@ -18,6 +18,7 @@ use super::buffers::POISON;
 use super::data::Data;
 use super::supervisor::{Worker, report_waiting};
 use crate::parallel::{core_count, guarded};
+use crate::preview::Preview;
 
 /// A case with up to this many elements is checked in full.
 const WHOLE_NUMEL: usize = 1 << 18;
@@ -42,6 +43,8 @@ impl Answer {
         }
         let program = case.program(Declared::Static);
         let graph = internals::graph(&program);
+        // A sharded axis has lengths of the call's, even where it is declared.
+        let lengths = Preview::new(&program, Target::default(), &Options::new())?.values(case)?.to_vec();
         let bytes: Vec<_> =
             case.inputs.iter().enumerate().map(|(position, input)| data.on_host(position, input)).collect();
         let mut inputs = case.inputs.iter().zip(&bytes).map(|(input, bytes)| View {
@@ -50,7 +53,7 @@ impl Answer {
             shape: input.shape.iter().map(|&length| length as i64).collect(),
             strides: input.strides(),
         });
-        let numel = |id| graph.numel(graph.domain_of(id).iter()).as_constant().unwrap_or(0) as usize;
+        let numel = |id| graph.numel(graph.domain_of(id).iter()).evaluate(&lengths).unwrap_or(0) as usize;
         // A ragged row has few of the points of its axes.
         let is_dense = |&id: &NodeId| {
             graph.tensor_of(id).is_some() || (!graph.bound_axes(id).is_empty() && graph.span_of(id).is_none())
@@ -59,15 +62,15 @@ impl Answer {
         let poisoned = |tensor: &graph::Tensor| View {
             bytes: &[POISON; 8],
             origin: 0,
-            shape: (0..tensor.dims.len()).filter_map(|dim| tensor.extent(dim).as_constant()).collect(),
+            shape: (0..tensor.dims.len()).filter_map(|dim| tensor.extent(dim).evaluate(&lengths)).collect(),
             strides: vec![0; tensor.dims.len()],
         };
         let tensors = graph
             .tensors
             .values()
             .map(|tensor| if tensor.role == Role::Input { inputs.next() } else { Some(poisoned(tensor)) });
-        let mut reference =
-            Reference::new(graph, Call { tensors: tensors.collect(), sharp: true, ..Call::default() })?;
+        let tensors = tensors.collect();
+        let mut reference = Reference::new(graph, Call { lengths, tensors, sharp: true, ..Call::default() })?;
 
         let written = graph.tensors.iter().filter(|(_, tensor)| tensor.role != Role::Input);
         let outputs = written.zip(&case.outputs).map(|((id, _), output)| {

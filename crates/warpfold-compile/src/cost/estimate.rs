@@ -30,6 +30,9 @@ const CLUSTER_DOUBT: f64 = 7e-4;
 const NEAR_SPILL: f64 = 0.3;
 const FAR_SPILL: f64 = 3.0;
 
+/// What DRAM is measured to lose for each spare buffer.
+const SPARE_BUFFER_SHARE: f64 = 0.02;
+
 /// Short blocks fall out of step, so that a last, partial wave blends with the full ones this many times as often as not.
 const BLENDING: f64 = 2.0;
 /// The chance that the registers are too many for as many blocks as were counted on.
@@ -73,6 +76,8 @@ pub struct Demand {
     pub(super) takes_turns: bool,
     /// Whether its next trip is copied in while it works on this one, with no cluster to wait for.
     pub(super) is_pipelined: bool,
+    /// Its buffers beyond those that keep memory busy.
+    pub(super) spare_buffers: f64,
     pub(super) is_staged: bool,
     /// Whether it copies in a window of unknown size, only to read it once.
     pub(super) is_doubtful: bool,
@@ -237,7 +242,9 @@ impl Demand {
             + rates[RaggedRunBytes] * self.ragged_runs;
         let turning =
             if self.takes_turns && self.trips > 1.0 { written / (read + written).max(1.0) } else { 0.0 };
-        let lost = rates[DriftShare] * self.trips.ln() + rates[TurnShare] * turning;
+        let lost = rates[DriftShare] * self.trips.ln()
+            + rates[TurnShare] * turning
+            + SPARE_BUFFER_SHARE * self.spare_buffers;
         let dram = (read / rates[ReadSpeed] + written / rates[WriteSpeed]) * (1.0 + lost);
         greatest([(dram / self.sms, "DRAM"), (self.l2_bytes / (rates[L2Speed] * self.sms), "L2")])
     }

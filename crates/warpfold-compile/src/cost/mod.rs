@@ -41,6 +41,9 @@ const RESERVED_SHARED_BYTES: i64 = 1024;
 const REGISTER_GRAIN: u32 = 8;
 const REGISTER_FILES: u32 = 4;
 
+/// Copies of so many bytes keep an SM's share of DRAM busy.
+const BYTES_UNDER_WAY: f64 = (32 << 10) as f64;
+
 /// The share that is taken to be live of a row whose length is data, and of the elements that a test picks.
 pub(crate) const LIVE_SHARE: f64 = 0.25;
 
@@ -76,6 +79,8 @@ impl Model {
             let shared_bytes = mapping.shared_bytes(problem, &geometry);
             let resident =
                 |registers: u32| f64::from(resident_blocks(target, mapping.threads, registers, shared_bytes));
+            let buffers = f64::from(mapping.windows.iter().map(|it| it.buffers).max().unwrap_or(1));
+            let each_trip = shared_bytes as f64 / buffers * resident(thread.registers.likely);
             let mut demand = Demand {
                 sms: target.sm_count.into(),
                 blocks: geometry.blocks.iter().map(|&blocks| blocks as f64).product(),
@@ -93,6 +98,7 @@ impl Model {
                 shared_share: shared_bytes as f64 / f64::from(target.max_shared_bytes),
                 takes_turns: mapping.schedule.resident_dim().is_some(),
                 is_pipelined: mapping.cluster == 1 && mapping.windows.iter().any(|window| window.buffers > 1),
+                spare_buffers: (buffers - 1.0 - (BYTES_UNDER_WAY / each_trip).ceil()).max(0.0),
                 is_staged: !mapping.windows.is_empty(),
                 is_doubtful: self.operands.len() > 1
                     && mapping.windows.iter().all(|it| {
