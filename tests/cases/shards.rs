@@ -3,7 +3,8 @@
 use std::thread;
 
 use warpfold::{
-    ArgumentError, Axis, BF16, Builder, Communicator, Error, F32, I64, Monoid, Program, Scenario, Tensor, ops,
+    ArgumentError, Axis, BF16, Builder, Communicator, Error, F32, I64, Monoid, Options, Program, Scenario,
+    Tensor, ops,
 };
 
 use crate::harness::{Case, Data, Trial};
@@ -42,6 +43,20 @@ fn reductions_and_indices_cover_all_ranks() {
         k.output("last", F32, [rows], last_positive.reduce([x.maximum(0)], columns)[0]);
         k.output("place", I64, [columns], columns.index() + columns.length());
     });
+}
+
+#[test]
+fn a_forced_mode_leaves_the_ranks_in_one_order() {
+    let define = |k: &Builder, [rows, columns]: [Axis; 2]| {
+        let x = k.input("x", F32, [rows, columns.at_most(70)]);
+        k.output("total", F32, [rows], x.sum(columns));
+        k.output("share", F32, [rows, columns], ops::softmax(x, columns));
+    };
+    let sharded = Program::build("sharded", |k| define(k, [k.axis("a"), k.axis("b").sharded()])).unwrap();
+    for force in [Options::force_looped, Options::force_persistent] {
+        let case = Case::dynamic([3, 70], define).options(force);
+        Trial::new(&case).unwrap().run_sharded(&sharded, "b", &[1, 3, 50, 0, 1, 2, 8, 5]).unwrap();
+    }
 }
 
 #[test]

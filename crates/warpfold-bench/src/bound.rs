@@ -58,10 +58,14 @@ impl Case {
             .sum();
         let (levels, mut last_reads) = (levels(graph), HashMap::new());
         for (level, roots) in passes(graph, &levels).into_iter().enumerate() {
-            let (needed, mut kept, mut again) = (graph.reachable(roots.iter().copied()), 0.0, 0.0);
-            let nodes = graph.reachable_through(roots, |id| graph.bound_axes(id).is_empty());
-            for load in loads(&nodes) {
+            let (mut kept, mut again) = (0.0, 0.0);
+            let direct = |roots: &[NodeId]| {
+                graph.reachable_through(roots.iter().copied(), |id| graph.bound_axes(id).is_empty())
+            };
+            for load in loads(&direct(&roots)) {
                 let Some(before) = last_reads.insert(load.id, level) else { continue };
+                let needed =
+                    graph.reachable(roots.iter().copied().filter(|&root| direct(&[root]).contains(&load.id)));
                 let waited =
                     needed.iter().filter(|id| levels[id] > before).flat_map(|&id| graph.bound_axes(id));
                 (kept, again) =
@@ -200,6 +204,12 @@ mod tests {
         assert_eq!((softmax.bound(), extra(&[4096, 4096])), (softmax.limit(), 1.0));
         let long = Case::new(Op::SoftmaxBwd, F32, &[2, 40_000_000]).unwrap();
         assert!((1.6..1.7).contains(&(long.bound() / long.limit())), "{}", long.bound() / long.limit());
+    }
+
+    #[test]
+    fn a_column_sum_that_nothing_waits_for_costs_no_second_read() {
+        let case = Case::new(Op::RmsNormBwd, F32, &[32768, 4096]).unwrap();
+        assert_eq!(case.bound(), case.limit());
     }
 
     #[test]

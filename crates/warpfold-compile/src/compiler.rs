@@ -231,9 +231,9 @@ impl Ways {
 }
 
 fn require_bounded_rows(graph: &Graph) -> Result<(), CompileError> {
-    let facts = graph.declared_facts();
+    let (facts, of_ranks) = (graph.declared_facts(), graph.axes_of_ranks());
     for id in graph.live_nodes() {
-        if !graph.bound_axes(id).is_empty() {
+        if graph.bound_axes(id).iter().any(|&axis| !of_ranks.contains(axis)) {
             let row = RowBound::of(&facts, &graph.numel(graph.bound_axes(id).iter().copied()));
             if row.persistent_rblock().is_none() {
                 return Err(CompileError::NotPersistent {

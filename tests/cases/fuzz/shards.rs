@@ -1,6 +1,6 @@
 //! Random programs with one axis sharded over 1 to 8 ranks, held to the reference of the same program without ranks.
 
-use warpfold::{Program, internals};
+use warpfold::{Options, Program, internals};
 
 use super::arguments::{Arguments, Scope};
 use super::program::Generator;
@@ -36,6 +36,7 @@ fn random_shards() {
         let mut cuts: Vec<usize> = (1..ranks).map(|_| source.below(length + 1)).chain([0, length]).collect();
         cuts.sort_unstable();
         let parts: Vec<usize> = cuts.windows(2).map(|ends| ends[1] - ends[0]).collect();
+        let case = if source.below(4) == 0 { case.options(Options::force_looped) } else { case };
         let outcome = Trial::new(&case)?.run_sharded(&sharded, &axis, &parts);
         outcome
             .map(|()| true)

@@ -42,7 +42,7 @@ impl FixedOrder {
             let (reducing, axes) = (&analysis.reductions[&id], problem.graph().reduction(id).axis_set());
             let is_serial = analysis.region.serial.intersects(axes)
                 && problem.graph().reduction(id).prefix.is_none()
-                && options.force.is_none();
+                && (options.force.is_none() || axes.intersects(problem.graph().axes_of_ranks()));
 
             let dims = problem.dims_of(axes);
             let is_exact = problem

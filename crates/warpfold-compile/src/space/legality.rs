@@ -339,20 +339,22 @@ impl Problem {
     fn check_options(&self, schedule: &Schedule) -> Result<(), Reason> {
         let is_held =
             |dim: usize| schedule.tiles[dim].cover == Cover::Whole && schedule.tiles[dim].cluster == 1;
-        // Neither a sort nor a table can be looped.
-        let is_free = |dim: usize| !(self.dims[dim].is_sorted || self.dims[dim].is_binned);
+        let Some(force) = self.setting().options.force else { return Ok(()) };
+        // Neither a sort nor a table can be looped, and the ranks always are.
+        let of_ranks = self.dims_of(self.graph().axes_of_ranks());
+        let is_free =
+            |dim: usize| !(self.dims[dim].is_sorted || self.dims[dim].is_binned || of_ranks.contains(dim));
         let mut held = self
             .folds
             .iter()
             .filter(|(_, it)| it.folded.iter().all(is_free))
             .map(|(_, fold)| fold.folded.iter().all(is_held));
-        match self.setting().options.force {
-            Some(Force::Persistent) => require!(
+        match force {
+            Force::Persistent => require!(
                 held.all(|is_held| is_held) && self.analysis.region.split.is_none(),
                 "persistent is forced"
             ),
-            Some(Force::Looped) => require!(held.all(|is_held| !is_held), "looped is forced"),
-            None => {}
+            Force::Looped => require!(held.all(|is_held| !is_held), "looped is forced"),
         }
         Ok(())
     }
