@@ -1,8 +1,8 @@
 //! Axes that are split at offsets or cut at lengths, and compaction.
 
 use warpfold::{
-    ArgumentError, Axis, BF16, BOOL, Builder, Error, F32, I32, I64, Program, Scenario, Tensor, U8, U32, Val,
-    ops,
+    ArgumentError, Axis, BF16, BOOL, Builder, Error, F32, I32, I64, Monoid, Program, Scenario, Tensor, U8,
+    U32, Val, ops,
 };
 
 use crate::harness::{Case, Data, check, check_all, device};
@@ -206,6 +206,38 @@ fn segments_may_be_grouped_and_may_part_two_axes() {
     ]);
 }
 
+#[test]
+fn ragged_rows_can_be_reduced_together() {
+    let define = |k: &Builder, x: Val, all: [Axis; 2]| {
+        let last = Monoid::new([0.0], |[a], [b]| [b.ne(0).select(b, a)]);
+        let totals = [
+            x.sum(all),
+            x.mean(all),
+            x.var(all, 1),
+            x.l2_norm(all),
+            x.logsumexp(all),
+            last.reduce([x], all)[0],
+        ];
+        for (name, total) in ["sum", "mean", "var", "norm", "lse", "last"].into_iter().zip(totals) {
+            k.output(name, F32, [], total);
+        }
+    };
+    let padded = cut(&[2, 0, 1], 3, 1, |k, [padded, rows, live, _]| {
+        define(k, k.input("x", F32, [rows, padded]), [live, rows]);
+    });
+    let packed = segmented(&[2, 0, 1], 0, 1, |k, [tokens, segments, members, _]| {
+        define(k, k.input("x", F32, [tokens]), [segments, members]);
+    });
+    let cases =
+        [padded.data("x", [2.0, 6.0, 9.0, 9.0, 9.0, 9.0, 3.0, 9.0, 9.0]), packed.data("x", [2.0, 6.0, 3.0])];
+    let lse = [2f64, 6.0, 3.0].map(f64::exp).iter().sum::<f64>().ln();
+    check_all(cases.map(|case| {
+        [("sum", 11.0), ("mean", 11.0 / 3.0), ("var", 13.0 / 3.0), ("norm", 7.0), ("lse", lse), ("last", 3.0)]
+            .into_iter()
+            .fold(case, |case, (name, value)| case.gives_within(name, [value], 1e-5))
+    }));
+}
+
 pub fn paged_attention(lengths: &[usize], pages: usize) -> Case {
     let case = Case::exact(
         [lengths.len(), pages * 4, 4, 8, 2, 40],
@@ -307,6 +339,7 @@ fn what_cannot_be_ragged_is_a_mistake() {
     refuses("is ragged", |k, [.., members], x| k.output("y", F32, [members], x));
     refuses("is ragged", |_, [.., members], _| _ = members.up_to(3));
     refuses("both ragged", |k, [.., members], x| _ = x.sum([members, k.axis("other").up_to(3)]));
+    refuses("cannot be ranked", |_, [_, segments, members], x| _ = x.argmax([segments, members]));
     refuses("varies along that axis", |_, [tokens, ..], x| _ = tokens.up_to(x.cast(I32)));
     refuses("offsets cannot vary", |k, [tokens, ..], x| _ = tokens.split_at(k.axis("other"), x.cast(I32)));
     refuses("count segments", |k, [_, segments, _], _| _ = segments.split_by(k.axis("pair").exactly(2)));

@@ -9,6 +9,7 @@ use super::length::length_symbol;
 use super::limits::Limit;
 use super::lists::{listed_numel, unlisted};
 use super::promotion::Domain;
+use super::ragged::in_two_stages;
 use super::recording::{Owner, as_one_step, step};
 use super::value::compute;
 use super::{Mistake, Val};
@@ -102,7 +103,9 @@ impl Axis {
 /// The product of several axes' lengths.
 #[track_caller]
 pub(super) fn numel(axes: &[Axis]) -> Val {
-    if let Some(numel) = listed_numel(axes) {
+    if let Some([inner, outer]) = in_two_stages(axes) {
+        return numel(&inner).sum(outer);
+    } else if let Some(numel) = listed_numel(axes) {
         return numel;
     }
     compute(|draft| {

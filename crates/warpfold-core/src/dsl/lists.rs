@@ -4,7 +4,7 @@
 //! padding, so no later stage has a case for lists but the loads and the stores.
 
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{AxisId, AxisSet, NamedOp, Node, PAGE, Role, Storage};
+use warpfold_ir::graph::{AxisId, AxisSet, Node, PAGE, Role, Storage};
 use warpfold_size::{Size, Symbol};
 
 use super::axis::numel;
@@ -120,29 +120,6 @@ pub(super) fn listed_numel(axes: &[Axis]) -> Option<Val> {
     let (at, (list, pages)) =
         as_one_step(|| axes.iter().enumerate().find_map(|(at, axis)| Some((at, axis.list()?))))?;
     Some(list.live.sum(pages) * numel(&[&axes[..at], &axes[at + 1..]].concat()))
-}
-
-impl Val {
-    /// `None` unless it is a statistic along a list.
-    #[track_caller]
-    pub(super) fn listed_statistic(self, op: NamedOp, axes: &[Axis], free: &[Val]) -> Option<Val> {
-        let (plain, is_live) = unlisted(axes);
-        let (is_live, x) = (is_live?, self.to_float());
-        as_one_step(|| {
-            let variance = || free[0].gt(0).select((x - x.mean(axes)).square().sum(axes) / free[0], f64::NAN);
-            Some(match op {
-                NamedOp::Mean | NamedOp::Centre => x.sum(axes) / numel(axes).to_type(x.ty()),
-                NamedOp::Variance => variance(),
-                NamedOp::Deviation => variance().sqrt(),
-                NamedOp::L2Norm => is_live.select(x, 0.0).l2_norm(plain),
-                NamedOp::LogSumExp => is_live.select(x, f64::NEG_INFINITY).logsumexp(plain),
-                NamedOp::Normalised { centred } => {
-                    (if centred { x - x.mean(axes) } else { x }) * x.inverse_deviation(centred, axes, free[1])
-                }
-                _ => return None,
-            })
-        })
-    }
 }
 
 impl Draft {

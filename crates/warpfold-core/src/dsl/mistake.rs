@@ -86,6 +86,10 @@ pub(crate) enum Mistake {
     Ragged { axis: Name, whole: Name },
     #[error("{axes} are both ragged\n  help: reduce over one, and then over the other")]
     TwoRagged { axes: String },
+    #[error(
+        "the length of {axis} varies along {rows}, so the two cannot be ranked or sorted together\n  help: rank each row, or mask the padding with `select`"
+    )]
+    RaggedWithRows { axis: Name, rows: Name },
     #[error("the length that {axis} is cut at varies along that axis\n  help: reduce it to one for each row")]
     OwnLength { axis: Name },
     #[error(

@@ -11,6 +11,7 @@ use super::gradient::{Mark, MonoidRule};
 use super::limits::Limit;
 use super::lists::unlisted;
 use super::promotion::Domain;
+use super::ragged::in_two_stages;
 use super::recording::step;
 use super::value::{Operand, compute};
 use super::{Along, Axis, Mistake, Val};
@@ -108,7 +109,15 @@ impl<const N: usize> Monoid<N> {
     /// the others, or failing that an `f32`.
     #[track_caller]
     pub fn reduce(&self, elements: [impl Into<Val>; N], axes: impl AsRef<[Axis]>) -> [Val; N] {
-        let (elements, (axes, is_live)) = (elements.map(Into::into), unlisted(axes.as_ref()));
+        self.total(elements.map(Into::into), axes.as_ref())
+    }
+
+    #[track_caller]
+    fn total(&self, elements: [Val; N], axes: &[Axis]) -> [Val; N] {
+        if let Some([inner, outer]) = in_two_stages(axes) {
+            return self.total(self.total(elements, &inner), &outer);
+        }
+        let (axes, is_live) = unlisted(axes);
         match is_live {
             Some(is_live) => self.apply(self.masked(elements, is_live), &axes, None),
             None => self.apply(elements, &axes, None),
@@ -334,6 +343,7 @@ impl Draft {
         }
         let axes = self.reduced_axes(axes)?;
         let span = self.settle_row(&axes, &mut elements);
+        self.check_one_span(&axes, span)?;
         let present =
             elements.iter().fold(AxisSet::EMPTY, |axes, &element| axes | self.graph.axes_of(element));
         axes.iter()

@@ -3,7 +3,11 @@
 use warpfold_ir::graph::{AxisSet, Named, NamedOp, Node, Operands};
 use warpfold_ir::scalar::Type;
 
+use super::axis::numel;
+use super::lists::unlisted;
 use super::promotion::Domain;
+use super::ragged::in_two_stages;
+use super::recording::as_one_step;
 use super::value::compute;
 use super::{Axis, Val};
 
@@ -22,7 +26,7 @@ impl Val {
     /// Likewise, with `further` values at each element.
     #[track_caller]
     pub(super) fn named_with(self, op: NamedOp, axes: &[Axis], further: &[Val], free: &[Val]) -> Val {
-        if let Some(statistic) = self.listed_statistic(op, axes, free) {
+        if let Some(statistic) = self.uneven_statistic(op, axes, free) {
             return statistic;
         }
         compute(|draft| {
@@ -31,6 +35,7 @@ impl Val {
             let mut operands = [Ok(body)].into_iter().chain(free).collect::<Result<Operands, _>>()?;
             operands.iter().try_for_each(|&operand| draft.check_stateless(operand))?;
             let span = draft.settle_row(&axes, &mut operands);
+            draft.check_one_span(&axes, span)?;
             let (bound, free): (Operands, _) =
                 (operands[..=further.len()].into(), operands[1 + further.len()..].into());
             let present = bound.iter().fold(AxisSet::EMPTY, |axes, &it| axes | draft.graph.axes_of(it));
@@ -48,6 +53,34 @@ impl Val {
                 draft.named_operations += count.min(UNROLLED_PLACES) * PLACE_OPERATIONS / 2;
             }
             Ok(node)
+        })
+    }
+
+    /// A named function of rows that no one span describes, as totals: those of a list, and ragged ones taken together.
+    #[track_caller]
+    fn uneven_statistic(self, op: NamedOp, axes: &[Axis], free: &[Val]) -> Option<Val> {
+        let (stages, (plain, is_live)) = (in_two_stages(axes), unlisted(axes));
+        if stages.is_none() && is_live.is_none() {
+            return None;
+        }
+        as_one_step(|| {
+            let x = self.to_float();
+            let variance = || free[0].gt(0).select((x - x.mean(axes)).square().sum(axes) / free[0], f64::NAN);
+            let nested = |identity: f64| match &stages {
+                Some([inner, outer]) => Some(x.named(op, inner, &[]).named(op, outer, &[])),
+                None => Some(is_live?.select(x, identity).named(op, &plain, &[])),
+            };
+            Some(match op {
+                NamedOp::Mean | NamedOp::Centre => x.sum(axes) / numel(axes).to_type(x.ty()),
+                NamedOp::Variance => variance(),
+                NamedOp::Deviation => variance().sqrt(),
+                NamedOp::L2Norm => nested(0.0)?,
+                NamedOp::LogSumExp => nested(f64::NEG_INFINITY)?,
+                NamedOp::Normalised { centred } => {
+                    (if centred { x - x.mean(axes) } else { x }) * x.inverse_deviation(centred, axes, free[1])
+                }
+                _ => return None,
+            })
         })
     }
 

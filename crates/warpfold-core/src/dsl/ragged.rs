@@ -26,7 +26,7 @@ pub(super) struct Ragged {
 ///
 /// A ragged axis is a part of another, whose ends come from a tensor. It can be reduced over, scanned along and indexed,
 /// and its [`index`](Self::index) and [`length`](Self::length) are those within each row. Among several reduced axes it
-/// counts as the outermost. No tensor has it as a dim.
+/// counts as the outermost, after any that its length varies along. No tensor has it as a dim.
 impl Axis {
     /// Cuts this axis at some offsets into as many runs as `segments` is long, and returns the axis within a run.
     ///
@@ -110,7 +110,38 @@ impl Axis {
     }
 }
 
+/// Where a ragged axis is reduced along with some that its ends vary along: the axes within a row, and then those others.
+#[track_caller]
+pub(super) fn in_two_stages(axes: &[Axis]) -> Option<[Vec<Axis>; 2]> {
+    let plain = unlisted(axes).0;
+    let of_ends =
+        step(|draft| {
+            let span = draft.span(&draft.reduced_axes(&plain)?);
+            let ends = span.map_or(AxisSet::EMPTY, |span| draft.axes_of_ends(span));
+            Ok(Vec::from_iter(plain.iter().copied().filter(|axis| {
+                draft.ragged(axis.id).is_none() && draft.leaf_set(&[axis.id]).intersects(ends)
+            })))
+        })?;
+    let (outer, inner): (Vec<Axis>, _) = axes.iter().partition(|axis| of_ends.contains(axis));
+    (!outer.is_empty()).then_some([inner, outer])
+}
+
 impl Draft {
+    fn axes_of_ends(&self, span: Span) -> AxisSet {
+        self.graph.axes_of(span.start) | self.graph.axes_of(span.end)
+    }
+
+    /// A node has one span for each of its results.
+    pub fn check_one_span(&self, axes: &[AxisId], span: Option<Span>) -> Result<(), Mistake> {
+        let ends = span.map_or(AxisSet::EMPTY, |span| self.axes_of_ends(span));
+        match axes.iter().find(|&&axis| self.leaf_set(&[axis]).intersects(ends)) {
+            Some(&rows) => {
+                Err(Mistake::RaggedWithRows { axis: self.axis_name(axes[0]), rows: self.axis_name(rows) })
+            }
+            None => Ok(()),
+        }
+    }
+
     pub fn ragged(&self, axis: AxisId) -> Option<Ragged> {
         self.origins[axis.index()].ragged
     }
