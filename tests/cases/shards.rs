@@ -60,6 +60,17 @@ fn a_forced_mode_leaves_the_ranks_in_one_order() {
 }
 
 #[test]
+fn a_weighted_sum_does_not_ride_with_the_maximum_that_its_collective_waits_for() {
+    let define = |k: &Builder, [rows, columns]: [Axis; 2]| {
+        let x = k.input("x", F32, [rows, columns]);
+        let (peak, weights) = (x.max(rows), k.input("w", F32, [rows, columns]));
+        k.output("y", F32, [columns], ((x - peak).exp() * (peak * weights).sum(columns)).sum(rows));
+    };
+    let sharded = Program::build("sharded", |k| define(k, [k.axis("a"), k.axis("b").sharded()])).unwrap();
+    Trial::new(&Case::dynamic([100, 5], define)).unwrap().run_sharded(&sharded, "b", &[3, 0, 2]).unwrap();
+}
+
+#[test]
 fn scans_carry_across_ranks() {
     check_sharded(&[], |k, [rows, columns]| {
         k.output("y", F32, [rows, columns], k.input("x", F32, [rows, columns]).cumsum(columns));

@@ -3,6 +3,8 @@
 use std::thread;
 
 use warpfold::{Communicator, Device, Program, Tensor, internals};
+use warpfold_ir::EntityRef;
+use warpfold_ir::graph::NodeId;
 use warpfold_ir::scalar::Scalar;
 
 use super::buffer::Buffer;
@@ -18,6 +20,16 @@ impl Trial<'_> {
         let along =
             |tensor: &warpfold_ir::graph::Tensor| tensor.dims.iter().position(|dim| dim.axes == [sharded]);
         let dims: Vec<Option<usize>> = graph.tensors.values().map(along).collect();
+        // A float reduction that each rank makes for itself follows its own schedule.
+        let is_own_total = |&id: &NodeId| {
+            let is_of_floats = graph.operands(id).iter().any(|&it| graph.type_of(it).is_float());
+            is_of_floats && !graph.bound_axes(id).is_empty() && !graph.bound_axes(id).contains(&sharded)
+        };
+        let may_differ = |tensor: usize| {
+            let stored = graph.stores.iter().filter(|it| it.tensor.index() == tensor).map(|it| it.value);
+            let is_gathered = |id: NodeId| graph.bound_axes(id).contains(&sharded);
+            graph.reachable_through(stored, |id| !is_gathered(id)).iter().any(is_own_total)
+        };
         let offset = |rank: usize| parts[..rank].iter().sum::<usize>();
 
         let run_rank = |rank: Communicator| {
@@ -54,7 +66,9 @@ impl Trial<'_> {
             let shape = &buffer.placement.shape;
             for (rank, written) in ranks.iter().enumerate() {
                 let Some(dim) = dim else {
-                    if !written[tensor].iter().zip(&whole[tensor]).all(|(a, b)| a.bits() == b.bits()) {
+                    if !may_differ(tensor)
+                        && !written[tensor].iter().zip(&whole[tensor]).all(|(a, b)| a.bits() == b.bits())
+                    {
                         return Err(format!("ranks 0 and {rank} have other bits in `{}`", buffer.name));
                     }
                     continue;

@@ -1,7 +1,7 @@
 //! What the rewrites that save a pass have in common: they find sums and means of floats, and put other nodes in their place.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::graph::{Graph, NamedOp, Node, NodeId, Over};
+use warpfold_ir::graph::{Graph, NamedOp, Node, NodeId, Over, Storage, TensorId};
 use warpfold_ir::scalar::Op;
 use warpfold_size::Facts;
 
@@ -50,9 +50,21 @@ pub(super) fn needed_without(graph: &Graph, sums: &FxHashSet<NodeId>) -> FxHashS
     graph.reachable_through(stored, |id| !sums.contains(&id)).into_iter().collect()
 }
 
+/// What some nodes need, through collectives too: a gathered state waits for all that is sent with it.
+pub(super) fn needed_by(graph: &Graph, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+    let (needed, storage) = (graph.reachable(roots), |tensor: TensorId| graph.tensors[tensor].storage);
+    let round = |&id: &NodeId| {
+        if let Storage::Received(round) = storage(graph.tensor_of(id)?) { Some(round) } else { None }
+    };
+    let Some(last) = needed.iter().filter_map(round).max() else { return needed };
+    let sent =
+        graph.stores.iter().filter(|it| matches!(storage(it.tensor), Storage::Sent(round) if round <= last));
+    graph.reachable(needed.into_iter().chain(sent.map(|it| it.value)))
+}
+
 /// Whether any of `roots` needs one of `others`.
 pub(super) fn depends_on(graph: &Graph, roots: impl IntoIterator<Item = NodeId>, others: &[NodeId]) -> bool {
-    graph.reachable(roots).iter().any(|id| others.contains(id))
+    needed_by(graph, roots).iter().any(|id| others.contains(id))
 }
 
 /// Puts new nodes in the place of old ones, everywhere. The new ones must need none of the old.

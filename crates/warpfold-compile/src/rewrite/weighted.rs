@@ -10,7 +10,7 @@ use warpfold_ir::scalar::{Function, Op};
 use warpfold_size::Facts;
 
 use super::plain_reduction;
-use super::sums::{Sum, depends_on, needed_without, replace};
+use super::sums::{Sum, depends_on, needed_by, needed_without, replace};
 use crate::term::{self, Term, Tile};
 
 /// The sums that share one state.
@@ -102,7 +102,7 @@ impl Weighted {
             Some((Weight::of(graph, weight, &sum)?, factors[1 - side], is_negated != is_negative))
         })?;
         // A value that waits for the row's own statistics needs a second pass whatever is done.
-        let mut needed = graph.reachable([value]);
+        let mut needed = needed_by(graph, [value]);
         needed.retain(|&id| graph.bound_axes(id).iter().any(|axis| sum.over.axes.contains(axis)));
         (!depends_on(graph, needed, &[weight.score])).then_some(Weighted { sum, weight, value, is_negated })
     }

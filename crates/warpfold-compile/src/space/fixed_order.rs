@@ -127,9 +127,9 @@ impl FixedOrder {
         };
         let holds = |most: i64| force.map_or(it.most <= most, |force| force == Force::Persistent);
         let tile = match () {
-            // Another rank's variant may not bound their number, and only a loop suits every variant.
+            // Another rank's variant may know nothing of their number, and only a plain loop suits every variant.
             _ if is_serial && it.axes.iter().any(|&axis| graph.axes_of_ranks().contains(axis)) => {
-                looped(1, 1, 1)
+                Tile { vector: 1, ..looped(1, 1, 1) }
             }
             _ if is_serial || (is_of_pairs && it.most <= SERIAL_PAIRS) => {
                 if holds(SERIAL_UNROLLED) {

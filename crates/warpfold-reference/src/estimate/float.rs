@@ -204,7 +204,12 @@ impl Float {
     fn equals(&self, other: &Float, negated: bool) -> Int {
         let at_landmarks = self.compare(other, |a, b| (a == b) != negated);
         let overlap = self.low.max(other.low) <= self.high.min(other.high);
-        if overlap { at_landmarks.or(&Int::exact((!negated).into())) } else { at_landmarks }
+        let value = i128::from((self.value == other.value) != negated);
+        if overlap {
+            Int::spanning(value, [at_landmarks.low, at_landmarks.high, (!negated).into()])
+        } else {
+            at_landmarks
+        }
     }
 }
 
