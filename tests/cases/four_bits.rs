@@ -1,8 +1,8 @@
 //! Pairs of 4-bit elements, their scales, and narrow bitcasts.
 
 use warpfold::{
-    BF16, DType, Error, F4E2M1X2, F8E4M3, F8E8M0, F16, F32, I4X2, I8, I16, I32, Program, Tensor, U4X2, U8,
-    U16, bf16, f16, ops,
+    BF16, DType, Error, F4E2M1X2, F8E4M3, F8E5M2, F8E8M0, F16, F32, I4X2, I8, I16, I32, Program, Tensor,
+    U4X2, U8, U16, bf16, f16, ops,
 };
 
 use crate::harness::{Case, Data, Layout, check_all, device};
@@ -160,6 +160,17 @@ fn each_format_takes_one_launch_and_shows_a_nan_in_its_scale() {
 }
 
 #[test]
+fn nvfp4_keeps_a_tensor_of_zeros() {
+    let case = Case::exact([16], |k, [n]| {
+        let x = k.input("x", F32, [n]);
+        let global = 448.0 * 6.0 / x.abs_max(n);
+        let (values, scale) = ops::quantize_nvfp4(x, n, global);
+        k.output("y", F32, [n], ops::dequantize_nvfp4(values, scale, global));
+    });
+    check_all([case.data("x", [0.0]).gives("y", [0.0; 16]).sample(1)]);
+}
+
+#[test]
 fn narrow_bitcasts_give_the_stored_bits() {
     let case = Case::exact([4], |k, [n]| {
         let (x, bits) = (k.input("x", BF16, [n]), k.input("bits", U16, [n]));
@@ -175,6 +186,10 @@ fn narrow_bitcasts_give_the_stored_bits() {
         .gives("fp8", [56.0, 192.0])
         .gives("halves", [1.0, 2.0])
         .sample(1)]);
+    let infinite = Case::exact([2], |k, [n]| {
+        k.output("y", U8, [n], k.input("bits", U8, [n]).bitcast(F8E5M2).bitcast(U8))
+    });
+    check_all([infinite.data("bits", [124.0, 252.0]).gives("y", [124.0, 252.0]).sample(1)]);
     let computed =
         Program::build("computed", |k| k.output("y", U16, [], (k.scalar("x", BF16) + 1.0).bitcast(U16)));
     assert!(computed.unwrap_err().to_string().contains("`cast` the float"));

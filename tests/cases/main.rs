@@ -28,6 +28,7 @@ mod one_pass;
 mod pairwise;
 mod plans;
 mod ragged;
+mod ragged_mixtures;
 mod ranks;
 mod relays;
 mod rows;

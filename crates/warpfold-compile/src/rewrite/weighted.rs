@@ -61,7 +61,7 @@ impl Weight {
         match graph.node(id) {
             // What a softmax puts past the end of a row is not summed.
             Node::Apply(Op::Select, parts)
-                if sum.over.span.is_some_and(|span| is_before_end(graph, parts[0], span)) =>
+                if sum.over.span.is_some_and(|span| is_in_row(graph, parts[0], span)) =>
             {
                 Weight::of(graph, parts[1], sum)
             }
@@ -86,8 +86,13 @@ impl Weight {
     }
 }
 
-fn is_before_end(graph: &Graph, test: NodeId, span: Span) -> bool {
-    matches!(graph.node(test), Node::Apply(Op::Lt, sides) if sides[..] == [span.position, span.end])
+fn is_in_row(graph: &Graph, test: NodeId, span: Span) -> bool {
+    match graph.node(test) {
+        Node::Apply(Op::Lt, sides) => sides[..] == [span.position, span.end],
+        Node::Apply(Op::Le, sides) => sides[..] == [span.start, span.position],
+        Node::Apply(Op::And, tests) => tests.iter().all(|&test| is_in_row(graph, test, span)),
+        _ => false,
+    }
 }
 
 impl Weighted {

@@ -94,6 +94,19 @@ impl Axis {
         numel(&[self])
     }
 
+    /// The axis that a ragged one, or a member of a list, is a part of. Any other is its own.
+    #[track_caller]
+    fn whole(self) -> Axis {
+        let of_list = |draft: &Draft| draft.list_of(self).map(|list| list.elements);
+        let whole = step(|draft| {
+            Ok(match of_list(draft) {
+                Some(elements) => elements,
+                None => draft.ragged(draft.any_axis(self)?).map_or(self.id, |it| it.whole),
+            })
+        });
+        Axis::of(self.owner, whole)
+    }
+
     /// The handle of what a step made, if it did.
     pub(super) fn of(owner: Owner, made: Option<AxisId>) -> Axis {
         made.map_or(Axis { owner: Owner::NOBODY, id: AxisId::new(0) }, |id| Axis { owner, id })
@@ -116,14 +129,14 @@ pub(super) fn numel(axes: &[Axis]) -> Val {
     })
 }
 
-/// The row-major position within several axes.
+/// The row-major position within several axes. Ragged rows lie as far apart as their whole is long.
 #[track_caller]
 pub(super) fn position(axes: &[Axis]) -> Val {
     let plain = unlisted(axes).0;
     step(|draft| draft.distinct_axes(&plain, || "the axes".to_owned()));
     as_one_step(|| {
         let Some((outer, inner)) = axes.split_first() else { return Val::from(0).to_index() };
-        inner.iter().fold(outer.index(), |outer, axis| outer * axis.length() + axis.index())
+        inner.iter().fold(outer.index(), |outer, axis| outer * axis.whole().length() + axis.index())
     })
 }
 

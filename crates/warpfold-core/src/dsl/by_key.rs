@@ -2,7 +2,6 @@
 
 use warpfold_ir::scalar::{Op, Type};
 
-use super::axis::numel;
 use super::lists::unlisted;
 use super::promotion::Domain;
 use super::recording::step;
@@ -48,11 +47,11 @@ impl Val {
     pub fn mean_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
         let total = self.to_float().sum_by(&axes, key, bins);
         // The keys need not vary along every axis, and then each counts several times.
-        let (along, across): (Vec<Axis>, Vec<Axis>) = axes
-            .as_ref()
-            .iter()
-            .partition(|&&axis| key.axes_without(&[], &[axis]) != key.axes_without(&[], &[]));
-        total / (key.bincount(along, bins) * numel(&across)).to_type(total.ty())
+        let has_all =
+            axes.as_ref().iter().all(|&axis| key.axes_without(&[], &[axis]) != key.axes_without(&[], &[]));
+        let one = Val::from(1).to_index();
+        total
+            / if has_all { one } else { one.repeated_like(self) }.sum_by(axes, key, bins).to_type(total.ty())
     }
 
     /// How many of these keys name each bin, as an `i64`.
@@ -87,6 +86,7 @@ impl Axis {
                 let value = draft.settle(value, Domain::Any)?;
                 used = used | draft.graph.axes_of(value);
             }
+            draft.check_undecided(bins, used, "the bins")?;
             draft.binned = draft.binned | draft.leaf_set(&[bins]);
             if used.intersects(draft.leaf_set(&[bins])) {
                 Err(Mistake::OwnBins { axis: draft.axis_name(bins) })

@@ -1,7 +1,7 @@
 //! Changing a value's type.
 
 use warpfold_ir::graph::Node;
-use warpfold_ir::scalar::{Op, Type};
+use warpfold_ir::scalar::{Op, Scalar, Type};
 
 use super::promotion::Domain;
 use super::value::{Operand, compute};
@@ -75,6 +75,11 @@ impl Val {
                 return Err(refusal("a bool has no bits to speak of; use `cast`"));
             } else if ty.is_float() && stored.bits() != to.bits() {
                 return Err(refusal("`cast` the float to a dtype of the same width first"));
+            } else if stored == DType::F8E5M2.ir() {
+                // It is the high byte of an f16, whose encoding keeps an infinity.
+                let half = draft.graph.apply(Op::Encode(DType::F16.ir()), &[value]);
+                let byte = draft.graph.constant(Scalar::int(Type::I32, 8));
+                value = draft.graph.apply(Op::Shr, &[half, byte]);
             } else if ty.is_float() {
                 value = draft.graph.apply(Op::Encode(stored), &[value]);
             }

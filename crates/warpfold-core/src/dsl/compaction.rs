@@ -23,6 +23,7 @@ impl InOut {
     #[track_caller]
     pub fn compact(self, value: impl Into<Val>, keep: Val, from: Axis, to: Axis) -> Val {
         let (value, keep) = (value.into(), compute(|draft| draft.condition(keep, "`compact`")));
+        let keep = keep.along(&[from]);
         let (place, count) = as_one_step(|| (keep.select(keep.cumsum(from) - 1, -1), keep.sum(from)));
         step(|draft| {
             let (from, to, place) = (draft.axis(from)?, draft.axis(to)?, draft.index(place)?);
@@ -41,6 +42,9 @@ impl InOut {
                 "give each element its place with `cumsum`",
             )?;
             axes[dim] = from;
+            axes.iter().try_for_each(|&axis| {
+                draft.check_undecided(axis, draft.leaf_set(&[from]), "another dim of what is compacted")
+            })?;
             if draft.leaf_set(&axes).len() < draft.leaves(&axes).len() {
                 return Err(Mistake::RepeatedAxis {
                     list: "the compacted axis and the tensor's others".into(),

@@ -90,6 +90,10 @@ pub(crate) enum Mistake {
         "the length of {axis} varies along {rows}, so the two cannot be ranked or sorted together\n  help: rank each row, or mask the padding with `select`"
     )]
     RaggedWithRows { axis: Name, rows: Name },
+    #[error(
+        "{axis} means each element's own segment here, so it cannot be {role}\n  help: use another axis of the same length"
+    )]
+    OwnSegment { axis: Name, role: &'static str },
     #[error("the length that {axis} is cut at varies along that axis\n  help: reduce it to one for each row")]
     OwnLength { axis: Name },
     #[error(

@@ -65,7 +65,15 @@ impl Val {
         }
         as_one_step(|| {
             let x = self.to_float();
-            let variance = || free[0].gt(0).select((x - x.mean(axes)).square().sum(axes) / free[0], f64::NAN);
+            // The mean is rounded, so the distances from it have a small mean of their own.
+            let gap = || {
+                let near = if self.is_float() { x } else { self.below_max(axes) };
+                near - near.mean(axes)
+            };
+            let variance = || {
+                let squares = gap().square().sum(axes) - gap().sum(axes) * gap().mean(axes);
+                free[0].gt(0).select(squares.maximum(0) / free[0], f64::NAN)
+            };
             let nested = |identity: f64| match &stages {
                 Some([inner, outer]) => Some(x.named(op, inner, &[]).named(op, outer, &[])),
                 None => Some(is_live?.select(x, identity).named(op, &plain, &[])),
@@ -73,11 +81,12 @@ impl Val {
             Some(match op {
                 NamedOp::Mean | NamedOp::Centre => x.sum(axes) / numel(axes).to_type(x.ty()),
                 NamedOp::Variance => variance(),
-                NamedOp::Deviation => variance().sqrt(),
+                NamedOp::Deviation => variance().eq(0).select(0.0, variance().sqrt()),
                 NamedOp::L2Norm => nested(0.0)?,
                 NamedOp::LogSumExp => nested(f64::NEG_INFINITY)?,
                 NamedOp::Normalised { centred } => {
-                    (if centred { x - x.mean(axes) } else { x }) * x.inverse_deviation(centred, axes, free[1])
+                    (if centred { gap() - gap().mean(axes) } else { x })
+                        * self.inverse_deviation(centred, axes, free[1])
                 }
                 _ => return None,
             })

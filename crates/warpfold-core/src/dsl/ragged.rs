@@ -67,7 +67,7 @@ impl Axis {
         let length = length.into();
         let made = step(|draft| {
             let (whole, length) = (draft.axis(self)?, draft.index(length)?);
-            if draft.graph.axes_of(length).intersects(draft.leaf_set(&[whole])) {
+            if draft.graph.axes_of(length).intersects(draft.with_their_segments(draft.leaf_set(&[whole]))) {
                 return Err(Mistake::OwnLength { axis: draft.axis_name(whole) });
             }
             let (zero, most) = (draft.graph.constant(Scalar::int(Type::I64, 0)), draft.numel(&[whole]));
@@ -92,21 +92,46 @@ impl Val {
         })
     }
 
-    /// This value, but `fill` past the length where one of `axes` is cut at one.
+    /// This value, but `fill` outside the rows of any ragged one of `axes`.
     #[track_caller]
     pub(crate) fn or_past_end(self, axes: &[Axis], fill: impl Into<Val>) -> Val {
-        Axis::is_before_end(axes).map_or(self, |test| test.select(self, fill))
+        self.is_in_row(axes).map_or(self, |test| test.select(self, fill))
     }
-}
 
-impl Axis {
-    /// `None` unless one of `axes` is cut at a length.
+    /// `None` unless it has positions outside its rows. A segment has none, since each position reads its own.
     #[track_caller]
-    pub(super) fn is_before_end(axes: &[Axis]) -> Option<Val> {
-        let axes = unlisted(axes).0;
-        let span =
-            step(|draft| Ok(draft.span(&draft.reduced_axes(&axes)?).filter(|span| span.owner.is_none())))??;
-        Some(compute(|draft| Ok(draft.graph.apply(Op::Lt, &[span.position, span.end]))))
+    pub(super) fn is_in_row(self, axes: &[Axis]) -> Option<Val> {
+        let (is_staged, axes) = (in_two_stages(axes).is_some(), unlisted(axes).0);
+        step(|draft| {
+            let (mut value, axes) = ([draft.settle(self, Domain::Any)?], draft.reduced_axes(&axes)?);
+            let Some(Span { position, start, end, owner }) = draft.settle_row(&axes, &mut value) else {
+                return Ok(None);
+            };
+            let (zero, graph) = (draft.graph.constant(Scalar::int(Type::I64, 0)), &mut draft.graph);
+            let test = match owner {
+                Some(owner) => is_staged.then(|| graph.apply(Op::Le, &[zero, owner])),
+                None if start == zero => Some(graph.apply(Op::Lt, &[position, end])),
+                None => {
+                    let tests =
+                        [graph.apply(Op::Le, &[start, position]), graph.apply(Op::Lt, &[position, end])];
+                    Some(graph.apply(Op::And, &tests))
+                }
+            };
+            Ok(test.map(|test| draft.handle(test.into())))
+        })?
+    }
+
+    /// This index at each position's own segments, where it or `beside` has the positions. It is -1 where there is no such segment.
+    #[track_caller]
+    pub(super) fn of_own_segments(self, beside: Val) -> Val {
+        let raised = self + 1;
+        let own = step(|draft| {
+            let (mut index, beside) = (draft.index(raised)?, draft.settle(beside, Domain::Any)?);
+            let before = index;
+            draft.take_own_segments(&mut [&mut index], draft.graph.axes_of(beside), None);
+            Ok((index != before).then(|| draft.handle(index.into())))
+        });
+        own.flatten().map_or(self, |own| own - 1)
     }
 }
 
@@ -114,14 +139,14 @@ impl Axis {
 #[track_caller]
 pub(super) fn in_two_stages(axes: &[Axis]) -> Option<[Vec<Axis>; 2]> {
     let plain = unlisted(axes).0;
-    let of_ends =
-        step(|draft| {
-            let span = draft.span(&draft.reduced_axes(&plain)?);
-            let ends = span.map_or(AxisSet::EMPTY, |span| draft.axes_of_ends(span));
-            Ok(Vec::from_iter(plain.iter().copied().filter(|axis| {
-                draft.ragged(axis.id).is_none() && draft.leaf_set(&[axis.id]).intersects(ends)
-            })))
-        })?;
+    let of_ends = step(|draft| {
+        let span = draft.span(&draft.reduced_axes(&plain)?);
+        let ends = span.map_or(AxisSet::EMPTY, |span| draft.axes_of_ends(span));
+        Ok(Vec::from_iter(plain.iter().copied().filter(|axis| {
+            draft.ragged(axis.id).is_none()
+                && draft.with_their_segments(draft.leaf_set(&[axis.id])).intersects(ends)
+        })))
+    })?;
     let (outer, inner): (Vec<Axis>, _) = axes.iter().partition(|axis| of_ends.contains(axis));
     (!outer.is_empty()).then_some([inner, outer])
 }
@@ -230,6 +255,14 @@ impl Draft {
         let decided = self.segmentations().filter(|it| axes.intersects(self.leaf_set(&[it.1])));
         let more = axes | decided.map(|it| it.2).collect();
         if more == axes { axes } else { self.with_their_segments(more) }
+    }
+
+    /// Refuses `axis` for some use where a position along `others` decides it.
+    pub fn check_undecided(&self, axis: AxisId, others: AxisSet, role: &'static str) -> Result<(), Mistake> {
+        match (self.with_their_segments(others) - others).contains(axis) {
+            true => Err(Mistake::OwnSegment { axis: self.axis_name(axis), role }),
+            false => Ok(()),
+        }
     }
 
     fn split_at(&mut self, whole: AxisId, segments: AxisId, offsets: Val) -> Result<AxisId, Mistake> {

@@ -57,8 +57,8 @@ impl Val {
     pub fn quantile(self, axes: impl AsRef<[Axis]>, q: impl Into<Val>) -> Val {
         let (x, axes, q) = (self.to_number(), axes.as_ref(), q.into().to_float().to_type(Type::F64));
         let place = q.clamp(0.0, 1.0) * (numel(axes) - 1).to_type(Type::F64);
-        let [low, high] = [place.floor(), place.ceil()]
-            .map(|it| as_one_step(|| x.kth_largest(axes, numel(axes) - it.to_type(Type::I64)).to_float()));
+        let nearest = |it: Val| x.kth_largest(axes, numel(axes) - it.to_type(Type::I64)).to_float();
+        let [low, high] = as_one_step(|| [place.floor(), place.ceil()].map(nearest));
         let share = (place - place.floor()).to_type(low.ty());
         // In this form it overflows nowhere, and an infinite end gives no NaN beside a finite one.
         let between = low.eq(high).select(low, low * (1.0 - share) + high * share);
@@ -90,7 +90,9 @@ impl Val {
         let target = target.to_index();
         step(|draft| {
             let (axes, target) = (draft.reduced_axes(axes)?, draft.index(target)?);
-            match axes.iter().find(|&&axis| draft.graph.axes_of(target).intersects(draft.leaf_set(&[axis]))) {
+            match axes.iter().find(|&&axis| {
+                draft.graph.axes_of(target).intersects(draft.with_their_segments(draft.leaf_set(&[axis])))
+            }) {
                 Some(&axis) => Err(Mistake::OwnRank { axis: draft.axis_name(axis) }),
                 None if weight.is_some() && draft.span(&axes).is_some_and(|span| span.owner.is_some()) => {
                     Err(Mistake::SampledSegments { axis: draft.axis_name(axes[0]) })
@@ -99,8 +101,7 @@ impl Val {
             }
         });
         let weight = weight.unwrap_or(1.into()).to_type(Type::U32);
-        let part =
-            |part| as_one_step(|| self.named_with(NamedOp::Reach { part }, axes, &[weight], &[target]));
-        (part(Part::Value), part(Part::Index))
+        let part = |part| self.named_with(NamedOp::Reach { part }, axes, &[weight], &[target]);
+        as_one_step(|| (part(Part::Value), part(Part::Index)))
     }
 }

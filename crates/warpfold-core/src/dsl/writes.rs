@@ -3,9 +3,10 @@
 use warpfold_ir::graph::{AxisId, AxisSet, Node, Operands, Placing};
 use warpfold_ir::scalar::Op;
 
-use super::axis::position;
+use super::axis::{numel, position};
 use super::draft::Draft;
 use super::length::length_symbol;
+use super::promotion::Domain;
 use super::recording::{as_one_step, step};
 use super::value::compute;
 use super::{Axis, InOut, Mistake, Val};
@@ -38,6 +39,8 @@ impl InOut {
     pub fn write_at(self, axes: impl AsRef<[Axis]>, index: impl Into<Val>, value: impl Into<Val>) {
         let (axes, index, value) = (axes.as_ref(), index.into().to_index(), value.into());
         as_one_step(|| {
+            let (axes, index) = self.with_segments(axes, index, value);
+            let axes = &axes[..];
             self.writes(axes, index).into_iter().for_each(|writes| self.place(axes, writes.last, value))
         });
     }
@@ -47,6 +50,8 @@ impl InOut {
     pub fn add_at(self, axes: impl AsRef<[Axis]>, index: impl Into<Val>, value: impl Into<Val>) {
         let (axes, index, value) = (axes.as_ref(), index.into().to_index(), value.into());
         as_one_step(|| {
+            let (axes, index) = self.with_segments(axes, index, value);
+            let axes = &axes[..];
             let Some(Writes { last, along, bins }) = self.writes(axes, index) else { return };
             let old = compute(|draft| {
                 let indices = self.indices(draft, axes, last)?;
@@ -61,6 +66,24 @@ impl InOut {
                 if along.is_empty() { value } else { value.sum_by(&along, index, bins).at(bins, last) };
             self.place(axes, last, old + total);
         });
+    }
+
+    /// A dim that counts the writes' own segments is indexed too.
+    fn with_segments(self, axes: &[Axis], index: Val, value: Val) -> (Vec<Axis>, Val) {
+        let decided = step(|draft| {
+            let dims: AxisSet = draft.declared_axes(self.tensor).into_iter().collect();
+            let others = dims - axes.iter().map(|axis| axis.id).collect();
+            let (index, value) = (draft.index(index)?, draft.settle(value, Domain::Any)?);
+            let writes = (draft.graph.axes_of(index) | draft.graph.axes_of(value)) - others;
+            Ok(draft.handles(draft.with_their_segments(writes) & others))
+        });
+        let (mut axes, mut flat) = (axes.to_vec(), index.of_own_segments(value));
+        for segments in decided.unwrap_or_default() {
+            let (own, count) = (segments.index().of_own_segments(flat.repeated_like(value)), numel(&axes));
+            flat = (own.ge(0) & flat.ge(0) & flat.lt(count)).select(own * count + flat, -1);
+            axes.insert(0, segments);
+        }
+        (axes, flat)
     }
 
     fn writes(self, axes: &[Axis], index: Val) -> Option<Writes> {

@@ -14,5 +14,5 @@ const LEVELS: f64 = 65536.0;
 pub fn dropout(x: Val, p: impl Into<Val>, axes: impl AsRef<[Axis]>, random: Random) -> Val {
     let (x, p) = (x.to_float(), p.into().cast(F32));
     let is_dropped = random.halves(axes.as_ref()).cast(I32).lt((p * LEVELS).ceil().cast(I32));
-    is_dropped.select(0.0, x * (1.0 / (1.0 - p.cast(x.dtype()))))
+    is_dropped.select(0.0, x * (1.0 / (1.0 - p.cast(x.dtype())))).or_past_end(axes.as_ref(), 0.0)
 }

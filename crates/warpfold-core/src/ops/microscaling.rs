@@ -35,9 +35,10 @@ pub fn quantize_mxfp4(x: Val, block: Axis) -> (Val, Val) {
 ///
 /// The scale is `greatest magnitude * (global / 6)`, held between 2^-9 and 448, or NaN if the block has one. The values are
 /// `x * (global / scale)`, rounded and saturated. A `global` of `448 * 6` over the tensor's greatest magnitude uses all the range.
+/// It is held below 2^118, so that a tensor of zeros gives zeros.
 #[track_caller]
 pub fn quantize_nvfp4(x: Val, block: Axis, global: impl Into<Val>) -> (Val, Val) {
-    let (x, global) = (x.cast(F32), global.into().cast(F32));
+    let (x, global) = (x.cast(F32), bounded(global.into()));
     let scale = (x.abs().max(block.exactly(16)) * (global / LARGEST_E2M1))
         .maximum(LEAST_E4M3)
         .cast(F8E4M3)
@@ -48,5 +49,11 @@ pub fn quantize_nvfp4(x: Val, block: Axis, global: impl Into<Val>) -> (Val, Val)
 /// The numbers that [`quantize_nvfp4`]'s results stand for.
 #[track_caller]
 pub fn dequantize_nvfp4(values: Val, scale: Val, global: impl Into<Val>) -> Val {
-    values * (scale / global.into().cast(F32))
+    values * (scale / bounded(global.into()))
+}
+
+/// A tensor of zeros has an infinite factor, and `global / scale` must stay finite.
+#[track_caller]
+fn bounded(global: Val) -> Val {
+    global.cast(F32).minimum(2f64.powi(127) * LEAST_E4M3)
 }

@@ -98,7 +98,8 @@ pub fn rms_norm_backward(
 ) -> (Val, Val) {
     let (normal, gradient) = (x * rstd, dy.to_float() * weight);
     let dx = (gradient - normal * (gradient * normal).mean(&axes)) * rstd;
-    (dx.or_past_end(axes.as_ref(), 0.0), (dy * normal).sum(rows))
+    let live = |it: Val| it.or_past_end(axes.as_ref(), 0.0);
+    (live(dx), live(dy * normal).sum(rows))
 }
 
 /// The gradients of [`layer_norm`]'s `x`, `weight` and `bias`, from the gradient `dy` of its result.
@@ -117,5 +118,6 @@ pub fn layer_norm_backward(
 ) -> (Val, Val, Val) {
     let (normal, gradient) = ((x - mean) * rstd, dy.to_float() * weight);
     let dx = (gradient - gradient.mean(&axes) - normal * (gradient * normal).mean(&axes)) * rstd;
-    (dx.or_past_end(axes.as_ref(), 0.0), (dy * normal).sum(&rows), dy.sum(rows))
+    let live = |it: Val| it.or_past_end(axes.as_ref(), 0.0);
+    (live(dx), live(dy * normal).sum(&rows), live(dy).sum(rows))
 }

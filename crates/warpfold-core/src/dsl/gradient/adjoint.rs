@@ -54,9 +54,9 @@ impl Adjoint {
         Adjoint { is_masked: true, ..self }
     }
 
-    /// Left out past the end of any of `axes` that is cut at a length.
+    /// Left out outside the rows of any ragged one of `axes`.
     pub fn within(self, axes: &[Axis]) -> Adjoint {
-        Axis::is_before_end(axes).map_or(self, |test| self.only(test))
+        self.value.is_in_row(axes).map_or(self, |test| self.only(test))
     }
 
     /// A value that is linear in it.

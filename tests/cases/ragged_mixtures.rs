@@ -1,0 +1,134 @@
+//! Ragged axes beside the rest of the language. The reference shares the DSL's meaning, so each answer here is written out.
+
+use warpfold::{Axis, Builder, F32, I32, Program, Random, Val, ops};
+
+use crate::harness::{Case, check, check_all};
+use crate::ragged::{cut, segmented};
+
+/// Two rows of two, cut at `lengths`. `define` is given `x`, the rows, the live axis and the padded one.
+#[track_caller]
+fn two_rows(lengths: [usize; 2], x: [f64; 4], define: impl FnOnce(&Builder, Val, [Axis; 3])) -> Case {
+    let case = cut(&lengths, 2, 1, |k, [padded, rows, live, _]| {
+        define(k, k.input("x", F32, [rows, padded]), [rows, live, padded])
+    });
+    case.data("x", x).sample(2)
+}
+
+/// The tokens 1 to 7 in segments of two and three, with one spare at each end.
+#[track_caller]
+fn two_segments(define: impl FnOnce(&Builder, Val, [Axis; 4])) -> Case {
+    let case = segmented(&[2, 3], 1, 3, |k, axes| define(k, k.input("x", F32, [axes[0]]), axes));
+    case.data("x", [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).sample(2)
+}
+
+#[test]
+fn attention_keeps_to_its_own_keys() {
+    let case = segmented(&[1, 1], 0, 1, |k, [keys, sequences, own, _]| {
+        let queries = k.axis("queries").exactly(2);
+        queries.split_at(sequences, k.input("starts", I32, [k.axis("ends").exactly(3)]));
+        let (q, key) = (k.input("q", F32, [queries]), k.input("k", F32, [keys]));
+        let weights = ops::softmax(q * key, own);
+        let [dq, dk] = k.gradient((weights * key.stop_gradient()).sum(own), 1.0, [q, key]);
+        k.output("weights", F32, [queries, keys], weights);
+        k.output("total", F32, [], (q * key).sum([queries, own]));
+        k.output("dq", F32, [queries], dq);
+        k.output("dk", F32, [keys], dk);
+    });
+    let case = case.data("starts", [0.0, 1.0, 2.0]).data("q", [1.0, 3.0]).data("k", [1.0, 2.0]);
+    let case = case.gives_within("weights", [1.0, 0.0, 0.0, 1.0], 1e-6).gives("total", [7.0]);
+    check(case.gives_within("dq", [0.0; 2], 1e-5).gives_within("dk", [0.0; 2], 1e-5).sample(2));
+}
+
+#[test]
+fn padding_reaches_no_result() {
+    let case = two_rows([2, 1], [1.0, 3.0, 2.0, f64::NAN], |k, x, [rows, live, padded]| {
+        let (mean, rstd) = (x.mean(live), Val::from(1.0));
+        let (_, dw, db) = ops::layer_norm_backward(x, x, 1.0, mean, rstd, rows, live);
+        k.output("dw", F32, [padded], dw);
+        k.output("db", F32, [padded], db);
+        k.output("rms", F32, [padded], ops::rms_norm_backward(x, x, 1.0, rstd, rows, live).1);
+        k.output("kept", F32, [rows, padded], ops::dropout(x, 0.0, [rows, live], Random::new(1, 0)));
+    });
+    let case = case.gives("dw", [-1.0, 3.0]).gives("db", [3.0, 3.0]).gives("rms", [5.0, 9.0]);
+    check(case.gives("kept", [1.0, 3.0, 2.0, 0.0]));
+}
+
+#[test]
+fn rows_together_have_the_statistics_of_their_elements() {
+    let offset = two_rows([2, 2], [1.0, 2.0, 3.0, 4.0].map(|it| it + 1e7), |k, x, [rows, live, _]| {
+        k.output("y", F32, [], x.cast(I32).var([rows, live], 0));
+    });
+    let constant = two_rows([2, 1], [0.0, 0.0, 0.0, 5.0], |k, x, [rows, live, padded]| {
+        k.output("y", F32, [rows, padded], k.gradient(x.std([rows, live], 0), 1.0, [x])[0]);
+    });
+    let keyed = two_rows([2, 1], [1.0, 2.0, 6.0, 9.0], |k, x, [rows, live, _]| {
+        let bins = k.axis("bins").exactly(1);
+        k.output("y", F32, [bins], x.mean_by([rows, live], rows.index() / 2, bins));
+    });
+    let cases = [offset.gives("y", [1.25]), constant.gives("y", [0.0; 4]), keyed.gives("y", [3.0])];
+    check_all(cases);
+}
+
+#[test]
+fn cut_rows_draw_the_numbers_of_whole_ones() {
+    let case = two_rows([2, 1], [0.0; 4], |k, x, [rows, live, padded]| {
+        let [own, whole] = [live, padded].map(|axis| Random::new(1, 0).bits([rows, axis]));
+        k.output("y", F32, [rows, padded], own.eq(whole).select(1.0, x));
+    });
+    check(case.gives("y", [1.0; 4]));
+}
+
+#[test]
+fn tokens_are_written_to_their_own_segments() {
+    let written = [false, true].map(|adds| {
+        let case = two_segments(|k, x, [_, segments, members, places]| {
+            let padded = k.inout("y", F32, [segments, places]);
+            if adds {
+                padded.add_at(places, members.index(), x)
+            } else {
+                padded.write_at(places, members.index(), x)
+            }
+        });
+        case.data("y", [0.0]).gives("y", [2.0, 3.0, 0.0, 4.0, 5.0, 6.0])
+    });
+    check_all(written);
+}
+
+#[test]
+fn tokens_with_no_segment_are_left_out() {
+    let compacted = two_segments(|k, x, [tokens, _, members, _]| {
+        _ = k.inout("y", F32, [tokens]).compact(x, x.ge(x.max(members)), tokens, tokens);
+    });
+    let shares = two_segments(|k, x, [tokens, segments, members, _]| {
+        k.output("y", F32, [tokens], ops::softmax(x * 0.0, [segments, members]));
+        k.output("running", F32, [tokens], (x * 100.0).logcumsumexp(members));
+    });
+    check_all([
+        compacted.data("y", [0.0]).gives("y", [3.0, 6.0, 0.0, 0.0, 0.0, 0.0, 0.0]),
+        shares.gives_within("y", [0.0, 0.2, 0.2, 0.2, 0.2, 0.2, 0.0], 1e-6).gives_within(
+            "running",
+            [0.0, 200.0, 300.0, 400.0, 500.0, 600.0, 0.0],
+            1e-3,
+        ),
+    ]);
+}
+
+#[test]
+fn a_tokens_own_segment_has_no_second_meaning() {
+    let refuses = |words: &str, define: fn(&Builder, [Axis; 2], Val, Val)| {
+        let built = Program::build("p", |k| {
+            let [tokens, segments] = ["tokens", "segments"].map(|name| k.axis(name));
+            tokens.split_at(segments, k.input("offsets", I32, [k.axis("bounds")]));
+            define(k, [tokens, segments], k.input("x", I32, [tokens]), k.input("each", I32, [segments]));
+        });
+        let message = built.unwrap_err().to_string();
+        assert!(message.contains(words) && message.contains("ragged_mixtures.rs"), "{message}");
+    };
+    refuses("cannot be the bins", |_, [tokens, segments], x, _| _ = x.bincount(tokens, segments));
+    refuses("what is compacted", |k, [tokens, segments], x, _| {
+        _ = k.inout("y", I32, [segments, tokens]).compact(x, x.gt(0), tokens, tokens);
+    });
+    refuses("varies along that axis", |_, [tokens, _], _, each| _ = tokens.up_to(each));
+    refuses("`tokens`", |_, [tokens, _], x, each| _ = x.kth_largest(tokens, each));
+    refuses("`tokens`", |_, [tokens, _], x, each| _ = x.quantile(tokens, each));
+}
