@@ -178,7 +178,7 @@ fn rows_of_unknown_length_take_time_in_proportion_to_it() {
             signature.bind(&regions.iter().map(Some).collect::<Vec<_>>(), &[], &mut values).unwrap();
             let defaults = compiler.decisions(&compiler.classify(&values), &[]).unwrap();
             let choices: Vec<_> = defaults.iter().map(|it| Some(it.schedule)).collect();
-            let demands = compiler.demands(&values, &choices).unwrap();
+            let demands = compiler.demands(&values).unwrap()(&choices).unwrap();
             demands.iter().map(|it| it.estimate(compiler.rates()).microseconds).sum::<f64>()
         });
         assert!(long < 12.0 * short, "{rows} rows take {short} us, and {long} us at ten times the length");

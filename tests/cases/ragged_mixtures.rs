@@ -40,6 +40,29 @@ fn attention_keeps_to_its_own_keys() {
 }
 
 #[test]
+fn a_sequence_has_the_gradient_of_its_own_pairs() {
+    let case = segmented(&[1, 0, 1], 0, 1, |k, [keys, sequences, own, _]| {
+        let queries = k.axis("queries").exactly(2);
+        queries.split_at(sequences, k.input("starts", I32, [k.axis("ends").exactly(4)]));
+        let (scores, scale) =
+            (k.input("q", F32, [queries]) * k.input("k", F32, [keys]), k.input("scale", F32, [sequences]));
+        k.output("y", F32, [sequences], k.gradient((scores * scale).sum(own), 1.0, [scale])[0]);
+        k.output("mean", F32, [], scores.mean([queries, own]));
+    });
+    let case = case.data("starts", [0.0, 1.0, 1.0, 2.0]).data("q", [1.0, 10.0]).data("k", [2.0, 3.0]);
+    check(case.gives("y", [2.0, 0.0, 30.0]).gives("mean", [16.0]).sample(2));
+}
+
+#[test]
+fn each_segment_has_its_own_rank() {
+    let case = two_segments(|k, x, [_, segments, members, _]| {
+        k.output("median", F32, [segments], x.median(members));
+        k.output("chosen", F32, [segments], x.kth_largest(members, segments.index() + 1));
+    });
+    check(case.gives("median", [2.0, 5.0]).gives("chosen", [3.0, 5.0]));
+}
+
+#[test]
 fn padding_reaches_no_result() {
     let case = two_rows([2, 1], [1.0, 3.0, 2.0, f64::NAN], |k, x, [rows, live, padded]| {
         let (mean, rstd) = (x.mean(live), Val::from(1.0));
@@ -103,7 +126,11 @@ fn tokens_with_no_segment_are_left_out() {
         k.output("y", F32, [tokens], ops::softmax(x * 0.0, [segments, members]));
         k.output("running", F32, [tokens], (x * 100.0).logcumsumexp(members));
     });
+    let least = two_segments(|k, x, [tokens, segments, _, bins]| {
+        k.output("y", F32, [bins], (x + segments.index()).min_by(tokens, segments.index(), bins));
+    });
     check_all([
+        least.gives("y", [2.0, 5.0, f64::INFINITY]),
         compacted.data("y", [0.0]).gives("y", [3.0, 6.0, 0.0, 0.0, 0.0, 0.0, 0.0]),
         shares.gives_within("y", [0.0, 0.2, 0.2, 0.2, 0.2, 0.2, 0.0], 1e-6).gives_within(
             "running",

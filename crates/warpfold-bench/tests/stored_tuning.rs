@@ -16,7 +16,8 @@ fn version_1_lines_steer_every_case_to_a_sound_schedule() {
                     let (compiler, decisions) =
                         (internals::compiler(&kernel), internals::decisions(&call).unwrap());
                     let choices: Vec<_> = decisions.iter().map(|it| Some(it.schedule)).collect();
-                    let demands = compiler.demands(&internals::values(&call).unwrap(), &choices).unwrap();
+                    let demands =
+                        compiler.demands(&internals::values(&call).unwrap()).unwrap()(&choices).unwrap();
                     (
                         demands.iter().map(|it| it.estimate(compiler.rates()).microseconds).sum::<f64>(),
                         call.explain().unwrap(),

@@ -138,12 +138,24 @@ impl Compiler {
         Ok(self.steps(key, choices)?.iter().map(|step| Decision::of(step, &self.rates)).collect())
     }
 
-    /// What each launch of a plan asks of the GPU at a call with these symbol values.
-    pub fn demands(&self, values: &[i64], choices: &[Option<Schedule>]) -> Result<Vec<Demand>, CompileError> {
+    /// For any plan, what each of its launches asks of the GPU at a call with these symbol values.
+    pub fn demands(
+        &self,
+        values: &[i64],
+    ) -> Result<impl Fn(&[Option<Schedule>]) -> Result<Vec<Demand>, CompileError>, CompileError> {
         let (search, work) =
             self.search(Variant { samples: vec![values.into()], ..self.variant(&self.classify(values)) })?;
-        let steps = search.plan(work, choices, usize::MAX).map_err(illegal)?;
-        Ok(steps.iter().flat_map(|step| step.model.demands(&step.mapping, &self.rates)).collect())
+        let first = Junction::new(&search, &work);
+        Ok(move |choices: &[Option<Schedule>]| {
+            let mut steps = Vec::new();
+            if let Some(Some(schedule)) = choices.first() {
+                steps.push(first.follow(schedule).map_err(|reason| illegal((0, reason)))?);
+            }
+            let rest = steps.last().map_or_else(|| work.clone(), Step::rest);
+            let later = search.plan(rest, &choices[steps.len()..], usize::MAX);
+            steps.extend(later.map_err(|(launch, reason)| illegal((launch + steps.len(), reason)))?);
+            Ok(steps.iter().flat_map(|step| step.model.demands(&step.mapping, &search.rates)).collect())
+        })
     }
 
     /// The ways to make one launch, given the choices before it. `None` where there is no such launch.

@@ -122,15 +122,10 @@ impl Swept {
     fn demands(&self, target: Target) -> Result<Measured> {
         let preview = Preview::new(&self.case.program(self.declared), target, &Options::new())?;
         let values = preview.values(&self.case)?;
+        let under = preview.compiler().demands(&values)?;
         let demands = |(plan, time): &(String, f64)| {
             let choices = plan.split(';').map(parse_choice).collect::<Result<Vec<_>>>()?;
-            Ok((
-                preview
-                    .compiler()
-                    .demands(&values, &choices)
-                    .with_context(|| format!("{} under {plan}", self.case))?,
-                *time,
-            ))
+            Ok((under(&choices).with_context(|| format!("{} under {plan}", self.case))?, *time))
         };
         self.plans.iter().map(demands).collect()
     }

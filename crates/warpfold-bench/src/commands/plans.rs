@@ -96,7 +96,7 @@ impl Plans {
                     fs::write(&path, preview.ptx(launch)?).with_context(|| path.display().to_string())?;
                 }
             }
-            let demands = compiler.demands(&values, &choices)?;
+            let demands = compiler.demands(&values)?(&choices)?;
             let estimates = || demands.iter().map(|demand| demand.estimate(compiler.rates()));
             let time: f64 = estimates().map(|it| it.microseconds).sum();
             let bounds: Vec<String> = estimates()

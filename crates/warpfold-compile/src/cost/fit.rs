@@ -10,7 +10,7 @@ pub type Measured = Vec<(Vec<Demand>, f64)>;
 
 /// The search changes one rate at a time by this factor, and then by its square root, and so on.
 const FIRST_FACTOR: f64 = 1.5;
-const HALVINGS: usize = 8;
+const HALVINGS: usize = 6;
 const ROUNDS: usize = 6;
 /// The model's choice is taken to be blurred by this share of the time, which makes regret smooth in the rates.
 const BLUR: f64 = 0.015;

@@ -117,7 +117,7 @@ impl Axis {
 #[track_caller]
 pub(super) fn numel(axes: &[Axis]) -> Val {
     if let Some([inner, outer]) = in_two_stages(axes) {
-        return numel(&inner).sum(outer);
+        return numel(&inner).along(&outer).sum(outer);
     } else if let Some(numel) = listed_numel(axes) {
         return numel;
     }

@@ -31,14 +31,14 @@ impl Val {
     /// The [greatest element](Self::max) of each bin.
     #[track_caller]
     pub fn max_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
-        let x = self.to_number();
+        let x = self.to_number().along(axes.as_ref());
         bins.is_named_by(key, &[x], axes.as_ref()).select(x, x.identity_of(Op::Max)).max(axes)
     }
 
     /// The [least element](Self::min) of each bin.
     #[track_caller]
     pub fn min_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
-        let x = self.to_number();
+        let x = self.to_number().along(axes.as_ref());
         bins.is_named_by(key, &[x], axes.as_ref()).select(x, x.identity_of(Op::Min)).min(axes)
     }
 
@@ -93,6 +93,10 @@ impl Axis {
             } else {
                 Ok(())
             }
+        });
+        let key = key.index_after(|draft, key| {
+            draft.take_positions_segments(&draft.reduced_axes(axes)?, key);
+            Ok(())
         });
         key.eq(self.index())
     }

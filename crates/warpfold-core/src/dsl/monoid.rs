@@ -119,7 +119,7 @@ impl<const N: usize> Monoid<N> {
         }
         let (axes, is_live) = unlisted(axes);
         match is_live {
-            Some(is_live) => self.apply(self.masked(elements, is_live), &axes, None),
+            Some(is_live) => self.apply(self.masked(elements, is_live, &axes), &axes, None),
             None => self.apply(elements, &axes, None),
         }
     }
@@ -134,18 +134,26 @@ impl<const N: usize> Monoid<N> {
         bins: Axis,
     ) -> [Val; N] {
         let elements = elements.map(Into::into);
-        self.reduce(self.masked(elements, bins.is_named_by(key, &elements, axes.as_ref())), axes)
+        self.reduce(
+            self.masked(
+                elements,
+                bins.is_named_by(key, &elements, axes.as_ref()),
+                &unlisted(axes.as_ref()).0,
+            ),
+            axes,
+        )
     }
 
     /// The identity wherever `test` fails.
     #[track_caller]
-    fn masked(&self, elements: [Val; N], test: Val) -> [Val; N] {
+    fn masked(&self, elements: [Val; N], test: Val, axes: &[Axis]) -> [Val; N] {
         let masked = step(|draft| {
             let (types, test) = (draft.state_types(&elements)?, draft.settle(test, Domain::Any)?);
             let identity = draft.monoid_part(Part::Identity, &self.identity, &types)?;
             let mut masked = elements;
             for ((element, ty), nothing) in masked.iter_mut().zip(types).zip(identity) {
-                let own = draft.convert(draft.operand(*element)?, ty)?;
+                let mut own = draft.convert(draft.operand(*element)?, ty)?;
+                draft.take_positions_segments(&draft.reduced_axes(axes)?, &mut own);
                 let node = draft.graph.apply(Op::Select, &[test, own, nothing]);
                 *element = draft.handle(node.into());
             }

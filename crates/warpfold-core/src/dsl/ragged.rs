@@ -87,6 +87,7 @@ impl Val {
         let axes = unlisted(axes).0;
         compute(|draft| {
             let (mut value, axes) = ([draft.settle(self, Domain::Any)?], draft.reduced_axes(&axes)?);
+            draft.take_positions_segments(&axes, &mut value[0]);
             draft.settle_row(&axes, &mut value);
             Ok(value[0])
         })
@@ -121,14 +122,27 @@ impl Val {
         })?
     }
 
-    /// This index at each position's own segments, where it or `beside` has the positions. It is -1 where there is no such segment.
+    /// This index at each position's own segments, where it or `beside` has the positions.
     #[track_caller]
     pub(super) fn of_own_segments(self, beside: Val) -> Val {
+        self.index_after(|draft, index| {
+            let beside = draft.settle(beside, Domain::Any)?;
+            draft.take_own_segments(&mut [index], draft.graph.axes_of(beside), None);
+            Ok(())
+        })
+    }
+
+    /// This index after a step that may read it at its own segments, and so gives -1 where there are none.
+    #[track_caller]
+    pub(super) fn index_after(
+        self,
+        read: impl FnOnce(&mut Draft, &mut NodeId) -> Result<(), Mistake>,
+    ) -> Val {
         let raised = self + 1;
         let own = step(|draft| {
-            let (mut index, beside) = (draft.index(raised)?, draft.settle(beside, Domain::Any)?);
-            let before = index;
-            draft.take_own_segments(&mut [&mut index], draft.graph.axes_of(beside), None);
+            let before = draft.index(raised)?;
+            let mut index = before;
+            read(draft, &mut index)?;
             Ok((index != before).then(|| draft.handle(index.into())))
         });
         own.flatten().map_or(self, |own| own - 1)
@@ -211,6 +225,12 @@ impl Draft {
                 **node = self.at_owner(**node, segments, self.values[owner]);
             }
         }
+    }
+
+    /// Reads an element of a reduction at the segments that a position along the reduced `axes` decides.
+    pub fn take_positions_segments(&mut self, axes: &[AxisId], element: &mut NodeId) {
+        let ragged = axes.first().copied().filter(|&axis| self.ragged(axis).is_some());
+        self.take_own_segments(&mut [element], self.leaf_set(&axes[ragged.iter().len()..]), ragged);
     }
 
     /// A scan's results, which along segments are only ever read at each position's own.

@@ -1,6 +1,6 @@
 //! Sorts, and the elements at given ranks.
 
-use warpfold_ir::graph::{NamedOp, Part};
+use warpfold_ir::graph::{AxisId, NamedOp, Part};
 use warpfold_ir::scalar::Type;
 
 use super::axis::numel;
@@ -90,9 +90,11 @@ impl Val {
         let target = target.to_index();
         step(|draft| {
             let (axes, target) = (draft.reduced_axes(axes)?, draft.index(target)?);
-            match axes.iter().find(|&&axis| {
-                draft.graph.axes_of(target).intersects(draft.with_their_segments(draft.leaf_set(&[axis])))
-            }) {
+            let along = |axis: AxisId| match draft.ragged(axis) {
+                Some(_) => draft.leaf_set(&[axis]),
+                None => draft.with_their_segments(draft.leaf_set(&[axis])),
+            };
+            match axes.iter().find(|&&axis| draft.graph.axes_of(target).intersects(along(axis))) {
                 Some(&axis) => Err(Mistake::OwnRank { axis: draft.axis_name(axis) }),
                 None if weight.is_some() && draft.span(&axes).is_some_and(|span| span.owner.is_some()) => {
                     Err(Mistake::SampledSegments { axis: draft.axis_name(axes[0]) })

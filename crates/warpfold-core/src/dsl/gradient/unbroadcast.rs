@@ -69,10 +69,15 @@ impl Adjoint {
         {
             let kept = it.decided & target;
             (done, domain) = (done | it.whole, domain - (it.decided - kept));
+            // Other summed positions may lie in the same segments, as the keys of attention do beside its queries.
+            let beside = look(|draft| draft.diagonals(domain)).unwrap_or_default().into_iter();
+            let beside = beside
+                .filter(|other| other.decided.intersects(kept) && !(target | done).intersects(other.whole));
+            let beside = beside.fold(AxisSet::EMPTY, |axes, other| axes | other.whole);
             if target.includes(it.whole) || kept.is_empty() {
                 self = it.flatten(self);
             } else if let Some((members, segments)) =
-                members_for(it.whole, kept).filter(|_| !target.intersects(it.whole))
+                members_for(it.whole, kept).filter(|_| !target.intersects(it.whole) && beside.is_empty())
             {
                 self = self.of_segments(members, domain - target - it.decided);
                 domain = (domain & target) | AxisSet::of(segments);
@@ -80,6 +85,7 @@ impl Adjoint {
                 // No one ragged axis has these rows, so each pair of a position and a segment is tested.
                 let is_own = |axis: AxisId| it.owner(axis).eq(compute(|draft| Ok(draft.position(&[axis]))));
                 self = kept.iter().fold(it.flatten(self), |adjoint, axis| adjoint.only(is_own(axis)));
+                done = done | beside;
             }
         }
         let summed = domain - target;
