@@ -139,10 +139,7 @@ impl Compiler {
     }
 
     /// For any plan, what each of its launches asks of the GPU at a call with these symbol values.
-    pub fn demands(
-        &self,
-        values: &[i64],
-    ) -> Result<impl Fn(&[Option<Schedule>]) -> Result<Vec<Demand>, CompileError>, CompileError> {
+    pub fn demands(&self, values: &[i64]) -> Result<impl Fn(&[Option<Schedule>]) -> Demands, CompileError> {
         let (search, work) =
             self.search(Variant { samples: vec![values.into()], ..self.variant(&self.classify(values)) })?;
         let first = Junction::new(&search, &work);
@@ -219,6 +216,8 @@ impl Compiler {
         search.plan(work, choices, usize::MAX).map_err(illegal)
     }
 }
+
+type Demands = Result<Vec<Demand>, CompileError>;
 
 fn illegal((launch, reason): (usize, String)) -> CompileError {
     CompileError::IllegalSchedule { launch, reason }
