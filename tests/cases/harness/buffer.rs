@@ -63,10 +63,10 @@ impl Buffer {
         Ok((whole.clone(), whole.as_strided(shape, strides, *origin)?))
     }
 
-    /// Makes an output of bools all `false`, for a call that writes only a part of it.
-    pub fn clear_bools(&mut self) {
-        if self.dtype == DType::Bool && self.role == Role::Output {
-            self.offsets.iter().for_each(|&offset| self.bytes[offset] = 0);
+    /// Leaves a tensor of bools only 0 and 1, for a call that writes only a part of it.
+    pub fn tidy_bools(&mut self) {
+        if self.dtype == DType::Bool && self.role != Role::Input {
+            self.offsets.iter().for_each(|&offset| self.bytes[offset] = self.bytes[offset].min(1));
         }
     }
 

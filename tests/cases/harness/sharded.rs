@@ -14,7 +14,7 @@ use super::{Trial, guarded};
 impl Trial<'_> {
     /// Holds `program`, which is the case's with `axis` sharded, to the case's reference. Each rank has a part of that length.
     pub fn run_sharded(mut self, program: &Program, axis: &str, parts: &[usize]) -> Result<(), String> {
-        self.buffers.iter_mut().for_each(Buffer::clear_bools);
+        self.buffers.iter_mut().for_each(Buffer::tidy_bools);
         let graph = internals::graph(program);
         let sharded = graph.sharding.ok_or("the program has no sharded axis")?.axis;
         let along =
@@ -66,10 +66,13 @@ impl Trial<'_> {
             let shape = &buffer.placement.shape;
             for (rank, written) in ranks.iter().enumerate() {
                 let Some(dim) = dim else {
-                    if !may_differ(tensor)
-                        && !written[tensor].iter().zip(&whole[tensor]).all(|(a, b)| a.bits() == b.bits())
-                    {
-                        return Err(format!("ranks 0 and {rank} have other bits in `{}`", buffer.name));
+                    let differing =
+                        written[tensor].iter().zip(&whole[tensor]).find(|(a, b)| a.bits() != b.bits());
+                    if let Some((own, first)) = differing.filter(|_| !may_differ(tensor)) {
+                        return Err(format!(
+                            "rank {rank} has {own:?} in `{}`, and rank 0 {first:?}",
+                            buffer.name
+                        ));
                     }
                     continue;
                 };

@@ -29,6 +29,9 @@ impl Lowering<'_> {
             Cover::Resident(_) => MAX_CHAIN,
             _ => self.code.bound(&self.program.geometry.shares[dim]).ceil_over(&covered),
         };
+        // Nested loops round otherwise, and only some ranks' variants may know that there are few ranks.
+        let is_of_ranks = self.problem.dims_of(self.problem.graph().axes_of_ranks()).contains(dim);
+        let chain = |most: i64| if is_of_ranks { most.min(MAX_CHAIN) } else { most };
         let all = if span.is_exact { u32::MAX } else { 0 };
         let whole_end = (&run.end - run.stride * i64::from(repeats - 1)).maximum(0);
         let cutoff =
@@ -45,7 +48,7 @@ impl Lowering<'_> {
                 };
                 let range =
                     Range { start: 0.into(), end: self.code.bind(&count.minimum(most)), step: 1.into() };
-                self.accumulate(&range, most, running, &mut |this, number, before| {
+                self.accumulate(&range, chain(most), running, &mut |this, number, before| {
                     let turn = if this.problem.dims[dim].is_reversed() && !it.running.is_empty() {
                         let turn = this.code.size(&(&range.end - 1 - number), Type::I64);
                         this.code.counter(turn, &range.end)
@@ -72,7 +75,7 @@ impl Lowering<'_> {
                 let end = if cutoff.is_some() { self.code.bind(&cut(&end)) } else { end };
                 self.accumulate(
                     &Range { start, end, step: run.step.clone() },
-                    most,
+                    chain(most),
                     running,
                     &mut |this, first, before| {
                         let positions = this.tile(dim, &run, first, known);
