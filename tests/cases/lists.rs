@@ -128,7 +128,8 @@ fn statistics_and_keys_leave_the_padding_out() {
 fn doubling() -> Kernel {
     let program =
         listed(|k, [elements, ..]| k.output("y", F32, [elements], k.input("x", F32, [elements]) * 2.0));
-    device().compile(&program.unwrap()).unwrap()
+    // With a cache, a second run would recall its tuning and time nothing.
+    device().compile_with(&program.unwrap(), &Options::new().no_cache()).unwrap()
 }
 
 #[test]
