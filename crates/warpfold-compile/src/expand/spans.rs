@@ -108,16 +108,8 @@ fn is_zero(graph: &Graph, id: NodeId) -> bool {
     matches!(graph.node(id), Node::Constant(it) if it.as_int() == 0)
 }
 
-pub(super) fn masked(
-    graph: &mut Graph,
-    reduction: Reduction,
-    Span { position, start, end, .. }: Span,
-) -> Vec<NodeId> {
-    let mut is_inside = graph.apply(Op::Lt, &[position, end]);
-    if !is_zero(graph, start) {
-        let has_started = graph.apply(Op::Le, &[start, position]);
-        is_inside = graph.apply(Op::And, &[is_inside, has_started]);
-    }
+pub(super) fn masked(graph: &mut Graph, reduction: Reduction, span: Span) -> Vec<NodeId> {
+    let is_inside = graph.is_inside(span);
     let pairs = reduction.elements.iter().zip(&reduction.monoid.identity);
     let elements =
         pairs.map(|(&own, &nothing)| graph.apply(Op::Select, &[is_inside, own, nothing])).collect();

@@ -30,7 +30,7 @@ impl Lowering<'_> {
             _ => self.code.bound(&self.program.geometry.shares[dim]).ceil_over(&covered),
         };
         // Nested loops round otherwise, and only some ranks' variants may know that there are few ranks.
-        let is_of_ranks = self.problem.dims_of(self.problem.graph().axes_of_ranks()).contains(dim);
+        let is_of_ranks = self.problem.dims_of_ranks().contains(dim);
         let chain = |most: i64| if is_of_ranks { most.min(MAX_CHAIN) } else { most };
         let all = if span.is_exact { u32::MAX } else { 0 };
         let whole_end = (&run.end - run.stride * i64::from(repeats - 1)).maximum(0);

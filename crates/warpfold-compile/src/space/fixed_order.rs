@@ -128,9 +128,7 @@ impl FixedOrder {
         let holds = |most: i64| force.map_or(it.most <= most, |force| force == Force::Persistent);
         let tile = match () {
             // Another rank's variant may know nothing of their number, and only a plain loop suits every variant.
-            _ if is_serial && it.axes.iter().any(|&axis| graph.axes_of_ranks().contains(axis)) => {
-                Tile { vector: 1, ..looped(1, 1, 1) }
-            }
+            _ if is_serial && problem.dims_of_ranks().contains(dim) => Tile { vector: 1, ..looped(1, 1, 1) },
             _ if is_serial || (is_of_pairs && it.most <= SERIAL_PAIRS) => {
                 if holds(SERIAL_UNROLLED) {
                     whole(1)

@@ -341,7 +341,7 @@ impl Problem {
             |dim: usize| schedule.tiles[dim].cover == Cover::Whole && schedule.tiles[dim].cluster == 1;
         let Some(force) = self.setting().options.force else { return Ok(()) };
         // Neither a sort nor a table can be looped, and the ranks always are.
-        let of_ranks = self.dims_of(self.graph().axes_of_ranks());
+        let of_ranks = self.dims_of_ranks();
         let is_free =
             |dim: usize| !(self.dims[dim].is_sorted || self.dims[dim].is_binned || of_ranks.contains(dim));
         let mut held = self

@@ -186,6 +186,11 @@ impl Problem {
             .collect()
     }
 
+    /// Those along which gathered states lie.
+    pub fn dims_of_ranks(&self) -> Dims {
+        self.dims_of(self.graph().axes_of_ranks())
+    }
+
     pub fn dims_of_node(&self, id: NodeId) -> Dims {
         self.dims_of(self.graph().axes_of(id))
     }

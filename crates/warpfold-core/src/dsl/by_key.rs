@@ -50,8 +50,8 @@ impl Val {
         let has_all =
             axes.as_ref().iter().all(|&axis| key.axes_without(&[], &[axis]) != key.axes_without(&[], &[]));
         let one = Val::from(1).to_index();
-        total
-            / if has_all { one } else { one.repeated_like(self) }.sum_by(axes, key, bins).to_type(total.ty())
+        let ones = if has_all { one } else { one.repeated_like(self) };
+        total / ones.sum_by(axes, key, bins).to_type(total.ty())
     }
 
     /// How many of these keys name each bin, as an `i64`.

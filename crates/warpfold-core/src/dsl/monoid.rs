@@ -134,14 +134,8 @@ impl<const N: usize> Monoid<N> {
         bins: Axis,
     ) -> [Val; N] {
         let elements = elements.map(Into::into);
-        self.reduce(
-            self.masked(
-                elements,
-                bins.is_named_by(key, &elements, axes.as_ref()),
-                &unlisted(axes.as_ref()).0,
-            ),
-            axes,
-        )
+        let is_named = bins.is_named_by(key, &elements, axes.as_ref());
+        self.reduce(self.masked(elements, is_named, &unlisted(axes.as_ref()).0), axes)
     }
 
     /// The identity wherever `test` fails.

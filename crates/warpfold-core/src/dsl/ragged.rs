@@ -105,18 +105,11 @@ impl Val {
         let (is_staged, axes) = (in_two_stages(axes).is_some(), unlisted(axes).0);
         step(|draft| {
             let (mut value, axes) = ([draft.settle(self, Domain::Any)?], draft.reduced_axes(&axes)?);
-            let Some(Span { position, start, end, owner }) = draft.settle_row(&axes, &mut value) else {
-                return Ok(None);
-            };
+            let Some(span) = draft.settle_row(&axes, &mut value) else { return Ok(None) };
             let (zero, graph) = (draft.graph.constant(Scalar::int(Type::I64, 0)), &mut draft.graph);
-            let test = match owner {
+            let test = match span.owner {
                 Some(owner) => is_staged.then(|| graph.apply(Op::Le, &[zero, owner])),
-                None if start == zero => Some(graph.apply(Op::Lt, &[position, end])),
-                None => {
-                    let tests =
-                        [graph.apply(Op::Le, &[start, position]), graph.apply(Op::Lt, &[position, end])];
-                    Some(graph.apply(Op::And, &tests))
-                }
+                None => Some(graph.is_inside(span)),
             };
             Ok(test.map(|test| draft.handle(test.into())))
         })?

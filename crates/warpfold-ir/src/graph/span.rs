@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{AxisId, AxisSet, Graph, Node, NodeId};
+use crate::scalar::Op;
 
 /// The part of its leading axes that a row covers. The elements outside are left out. All are `I64`s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -69,6 +70,16 @@ impl Graph {
             Node::Named(named) => named.span,
             _ => None,
         }
+    }
+
+    /// The test that a span's position lies between its ends.
+    pub fn is_inside(&mut self, Span { position, start, end, .. }: Span) -> NodeId {
+        let is_before_end = self.apply(Op::Lt, &[position, end]);
+        if matches!(self.node(start), Node::Constant(it) if it.as_int() == 0) {
+            return is_before_end;
+        }
+        let has_started = self.apply(Op::Le, &[start, position]);
+        self.apply(Op::And, &[is_before_end, has_started])
     }
 
     /// What a node runs over inside itself.
