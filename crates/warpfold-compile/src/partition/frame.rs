@@ -39,9 +39,18 @@ pub(super) enum Lead {
     Store(Store),
 }
 
+/// What a launch may take in.
+#[derive(Clone, Copy)]
+pub(super) struct Scope {
+    pub frame: Frame,
+    pub reach: Reach,
+    /// Whether it finishes the other reductions of the same axes, which the lead has no need of, to spare them a read.
+    pub has_siblings: bool,
+}
+
 pub(super) struct Frames {
     pub lead: Lead,
-    pub all: Vec<(Frame, Reach)>,
+    pub all: Vec<Scope>,
 }
 
 impl Frame {
@@ -132,7 +141,9 @@ impl Frames {
                 };
                 let store = *ready.min_by_key(turn).expect("stores do not wait for each other in a circle");
                 let frame = Frame::of_store(graph, &store);
-                Frames { lead: Lead::Store(store), all: vec![(frame, Reach::Nested), (frame, Reach::None)] }
+                let all =
+                    [Reach::Nested, Reach::None].map(|reach| Scope { frame, reach, has_siblings: false });
+                Frames { lead: Lead::Store(store), all: all.into() }
             }
         }
     }
@@ -186,6 +197,9 @@ impl Frames {
         let ranks = axis_of_ranks(graph);
         all.retain(|(frame, _)| !(frame.is_split && frame.served().folded.intersects(ranks)));
         all.push((own, Reach::None));
-        Frames { lead: Lead::Reduction(lead), all }
+        let scopes =
+            |has_siblings| all.iter().map(move |&(frame, reach)| Scope { frame, reach, has_siblings });
+        let wider = scopes(true).filter(|it| !others.is_empty() && it.reach != Reach::None);
+        Frames { lead: Lead::Reduction(lead), all: scopes(false).chain(wider).collect() }
     }
 }

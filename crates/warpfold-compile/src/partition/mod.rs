@@ -65,8 +65,8 @@ impl Work {
         let live = self.graph.live_nodes();
         let frames = Frames::of(self, setting, &live);
         let mut selections: Vec<Selection> = Vec::new();
-        for &(frame, reach) in &frames.all {
-            let selection = Selection::of(self, setting, &live, frames.lead, frame, reach);
+        for &scope in &frames.all {
+            let selection = Selection::of(self, setting, &live, frames.lead, scope);
             selections.extend(selection.filter(|new| !selections.contains(new)));
         }
         selections.iter().flat_map(|selection| Cut::all(self, setting, selection)).collect()

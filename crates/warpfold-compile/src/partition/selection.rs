@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::graph::{AxisSet, Graph, Node, NodeId, ReductionId, Store};
 
-use super::frame::{Frame, Lead, Reach};
+use super::frame::{Frame, Lead, Reach, Scope};
 use super::{Work, reductions_among};
 use crate::region::Setting;
 
@@ -34,8 +34,7 @@ impl Selection {
         setting: &Setting,
         live: &[NodeId],
         lead: Lead,
-        frame: Frame,
-        reach: Reach,
+        Scope { frame, reach, has_siblings }: Scope,
     ) -> Option<Selection> {
         let graph = &work.graph;
         let is_nonempty =
@@ -102,7 +101,9 @@ impl Selection {
         partial.dedup();
         let started = || partial.iter().map(|it| it.0);
         let is_wanted = |id: ReductionId| {
-            work.finishes(id) || [Some(frame), lead_frame].contains(&Some(Frame::of(graph, id)))
+            let own = Frame::of(graph, id);
+            let is_sibling = has_siblings && own.axes() == frame.axes() && !own.is_scan;
+            work.finishes(id) || is_sibling || [Some(frame), lead_frame].contains(&Some(own))
         };
         let is_result =
             |id: &NodeId| depths.contains_key(id) && graph.reduction_of(*id).is_some_and(is_wanted);
