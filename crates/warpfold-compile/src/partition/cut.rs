@@ -47,16 +47,21 @@ struct Partial {
 }
 
 impl Cut {
-    /// The cut, and if its writes in place constrain it, one that writes to stand-ins and has them copied back.
-    pub(super) fn all(work: &Work, setting: &Setting, selection: &Selection) -> Vec<Cut> {
-        let division = Division::of(work, setting, selection);
-        if division.stores.is_empty() && division.handed.is_empty() && selection.partial.is_empty() {
-            return Vec::new();
+    /// For each selection that divides the work in a new way: its cut, and if its writes in place constrain that, one that writes
+    /// to stand-ins and has them copied back.
+    pub(super) fn all(work: &Work, setting: &Setting, selections: &[Selection]) -> Vec<Cut> {
+        let (mut divisions, mut cuts): (Vec<Division>, Vec<Cut>) = Default::default();
+        for division in selections.iter().map(|selection| Division::of(work, setting, selection)) {
+            if division.is_idle() || divisions.iter().any(|known| known.is_same_as(&division)) {
+                continue;
+            }
+            let cut = division.cut(setting, false);
+            let redirected = cut.region.is_fenced.then(|| division.cut(setting, true));
+            cuts.extend([cut].into_iter().chain(redirected));
+            divisions.push(division);
         }
-        let cut = division.cut(setting, false);
-        let redirected = cut.region.is_fenced.then(|| division.cut(setting, true));
-        let mut cuts: Vec<Cut> = [cut].into_iter().chain(redirected).collect();
-        cuts.retain(|cut| cut.rest.remaining() < work.remaining());
+        let remaining = work.remaining();
+        cuts.retain(|cut| cut.rest.remaining() < remaining);
         cuts
     }
 
@@ -104,6 +109,17 @@ impl<'a> Division<'a> {
                 return division;
             }
         }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.stores.is_empty() && self.handed.is_empty() && self.selection.partial.is_empty()
+    }
+
+    /// Selections may differ in results that nothing needs from them.
+    fn is_same_as(&self, other: &Division) -> bool {
+        let (own, theirs) = (self.selection, other.selection);
+        (&self.stores, &self.nodes, &self.handed) == (&other.stores, &other.nodes, &other.handed)
+            && (own.split, &own.partial) == (theirs.split, &theirs.partial)
     }
 
     fn is_read_later(&self, tensor: TensorId) -> bool {

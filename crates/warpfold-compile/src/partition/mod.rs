@@ -69,7 +69,7 @@ impl Work {
             let selection = Selection::of(self, setting, &live, frames.lead, scope);
             selections.extend(selection.filter(|new| !selections.contains(new)));
         }
-        selections.iter().flat_map(|selection| Cut::all(self, setting, selection)).collect()
+        Cut::all(self, setting, &selections)
     }
 
     fn finishes(&self, id: ReductionId) -> bool {
