@@ -47,6 +47,25 @@ fn give_what_a_plain_loop_does() {
 }
 
 #[test]
+fn large_numbers_keep_their_digits() {
+    let case = Case::exact([4, 4], |k, [n, bins]| {
+        let (times, x) = (k.input("times", I32, [n]), k.input("x", F32, [n]));
+        k.output("of_times", I32, [bins], times.histogram(n, bins, 1_700_000_000, 1_700_000_100));
+        k.output("of_x", I32, [bins], x.histogram(n, bins, x.min(n), x.max(n)));
+        k.output("of_nothing", I32, [bins], (x * 0.0).histogram(n, bins, 0.0, 0.0));
+        let signed = (n.index() % 2).eq(0).select(times, -times);
+        k.output("mean", F32, [bins], signed.mean_by(n, n.index() / 2, bins));
+    });
+    let case =
+        case.data("times", [0.0, 30.0, 60.0, 90.0].map(|it| 1.7e9 + it)).data("x", [-3e38, 1e36, 1e36, 3e38]);
+    let case = case
+        .gives("of_times", [1.0; 4])
+        .gives("of_x", [1.0, 0.0, 2.0, 1.0])
+        .gives("of_nothing", [0.0, 0.0, 0.0, 4.0]);
+    check(case.gives("mean", [-15.0, -15.0, f64::NAN, f64::NAN]).sample(1));
+}
+
+#[test]
 fn of_scalars_in_few_bins_and_many() {
     let totals = [(F32, SUM), (I32, SUM), (F32, MAX), (F64, MIN), (BF16, MEAN), (F32, COUNT), (I8, hash_by)];
     check_all(totals.into_iter().flat_map(|(dtype, total)| {

@@ -159,3 +159,46 @@ fn a_tokens_own_segment_has_no_second_meaning() {
     refuses("`tokens`", |_, [tokens, _], x, each| _ = x.kth_largest(tokens, each));
     refuses("`tokens`", |_, [tokens, _], x, each| _ = x.quantile(tokens, each));
 }
+
+#[test]
+fn a_write_for_each_token_takes_its_own_segments_index() {
+    let case = two_segments(|k, x, [tokens, segments, members, _]| {
+        let (columns, candidates) = (k.axis("columns").exactly(2), k.axis("candidates").exactly(2));
+        let table = |name| k.inout(name, F32, [tokens, columns]);
+        table("marked").write_at(columns, segments.index(), 1.0);
+        table("added").add_at(columns, 0, x.sum(members));
+        _ = table("packed").compact(
+            candidates.index(),
+            candidates.index().le(segments.index()),
+            candidates,
+            columns,
+        );
+    });
+    let rows = |first: [f64; 2], second: [f64; 2]| {
+        [[9.0; 2], first, first, second, second, second, [9.0; 2]].concat()
+    };
+    let case = ["marked", "added", "packed"].into_iter().fold(case, |case, name| case.data(name, [9.0]));
+    let case =
+        case.gives("marked", rows([1.0, 9.0], [9.0, 1.0])).gives("added", rows([14.0, 9.0], [24.0, 9.0]));
+    check(case.gives("packed", rows([0.0, 9.0], [0.0, 1.0])));
+}
+
+#[test]
+fn a_scan_of_segments_leaves_out_the_tokens_that_have_none() {
+    let case = two_segments(|k, x, [tokens, _, members, _]| {
+        let (places, place) = (k.axis("places").exactly(3), x.gt(0).cumsum(members.exclusive()));
+        k.output("raised", F32, [tokens], x.cumsum(members) + 1);
+        k.output("counts", I32, [places], place.bincount(tokens, places));
+        k.inout("last", F32, [places]).write_at(places, place, x);
+    });
+    let case = case.gives("raised", [0.0, 3.0, 6.0, 5.0, 10.0, 16.0, 0.0]).gives("counts", [2.0, 2.0, 1.0]);
+    check(case.gives("last", [4.0, 5.0, 6.0]));
+}
+
+#[test]
+fn batch_invariant_segments_are_reduced_along_with_another_axis() {
+    let case = segmented(&[2, 3], 0, 3, |k, [tokens, segments, members, width]| {
+        k.output("y", F32, [segments], k.input("x", F32, [tokens, width]).sum([members, width]));
+    });
+    check(case.data("x", [1.0]).gives("y", [6.0, 9.0]).options(|it| it.batch_invariant(true)));
+}

@@ -87,9 +87,14 @@ fn medians_and_quantiles_are_numpys() {
     let case = Case::dynamic([4, 4], |k, [shares, n]| {
         let x = k.input("x", F32, [n]);
         k.output("median", F32, [], x.median(n));
+        k.output("tenth", F64, [], (n.index().cast(F64) * 1e9).quantile(n, 0.1));
         k.output("quantiles", F32, [shares], x.quantile(n, k.input("q", F32, [shares])));
     });
-    let case = case.data("x", [8.0, 1.0, 4.0, 2.0]).data("q", [0.0, 0.5, 0.75, 1.0]);
+    let case = case.data("x", [8.0, 1.0, 4.0, 2.0]).data("q", [0.0, 0.5, 0.75, 1.0]).gives_within(
+        "tenth",
+        [3e8],
+        1e-6,
+    );
     check(case.gives("median", [2.0]).gives("quantiles", [1.0, 3.0, 5.0, 8.0]).sample(2));
 }
 

@@ -197,6 +197,25 @@ fn penalties_count_the_past_tokens() {
 }
 
 #[test]
+fn a_share_that_equals_top_p_reaches_it() {
+    let case = Case::exact([500, 50], |k, [rows, vocab]| {
+        let random = Random::new(1, rows.index());
+        let token = Sampler::new(k.input("logits", F32, [vocab]), vocab).top_p(0.5).draw(random);
+        k.output("last", I32, [], token.max(rows));
+    });
+    check(case.data("logits", [0.0]).gives("last", [24.0]).sample(1));
+}
+
+#[test]
+fn log_probabilities_lose_nothing_to_an_offset() {
+    let case = Case::exact([2, 1], |k, [vocab, places]| {
+        let sampler = Sampler::new(k.input("logits", F32, [vocab]), vocab);
+        k.output("best", F32, [places], sampler.top_log_probabilities(places).0);
+    });
+    check(case.data("logits", [1e8]).gives_within("best", [0.5f64.ln()], 1e-6).sample(1));
+}
+
+#[test]
 fn the_draws_are_the_references() {
     let whole = [30, 300].map(|vocab| {
         let case = sampled(5, vocab)

@@ -67,6 +67,16 @@ fn totals<'g>(
 ) -> Vec<Term<'g>> {
     let (over, own) = (Over { axes: reduction.axes.clone(), span: reduction.span }, any.position(&[axis]));
     let ((along, inner), span) = (any.look(|graph| over.parts(graph)), over.span.expect("they are segments"));
+    // A fixed order has one dim, and a loop stops at a length only along a dim of one axis.
+    if is_invariant && !inner.is_empty() {
+        let within = Reduction::total(inner.into(), reduction.elements.clone(), reduction.monoid.clone());
+        let across = Reduction {
+            axes: along.into(),
+            elements: any.edit(|graph| graph.reduce(within)),
+            ..reduction.clone()
+        };
+        return totals(kit, segments, any, &across, axis, is_invariant);
+    }
     let runs = Runs {
         own,
         ends: [own, own + 1].map(|index| segments.boundary(index)),

@@ -8,6 +8,10 @@ use super::recording::step;
 use super::value::compute;
 use super::{Axis, Mistake, Val};
 
+const EXACT_IN_F32: f64 = (1u32 << f32::MANTISSA_DIGITS) as f64;
+/// A histogram's range past this is scaled down by it, so that no product overflows.
+const HUGE_RANGE: f64 = (1u128 << 64) as f64;
+
 /// # Totals by key
 ///
 /// Each reduces over `axes` once for each position along `bins`, taking the elements whose integer `key` is that position. An
@@ -42,16 +46,19 @@ impl Val {
         bins.is_named_by(key, &[x], axes.as_ref()).select(x, x.identity_of(Op::Min)).min(axes)
     }
 
-    /// The sum of each bin as a float, over its count.
+    /// The sum of each bin over its count, as a float.
     #[track_caller]
     pub fn mean_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
-        let total = self.to_float().sum_by(&axes, key, bins);
+        let (float, is_long) = (self.to_float().ty(), matches!(self.ty(), Type::I64 | Type::U64));
+        // Narrow integers sum exactly, and wide ones might wrap.
+        let total = if is_long { self.to_type(Type::F64) } else { self }.sum_by(&axes, key, bins);
+        let total = if total.is_float() { total } else { total.to_type(Type::F64) };
         // The keys need not vary along every axis, and then each counts several times.
         let has_all =
             axes.as_ref().iter().all(|&axis| key.axes_without(&[], &[axis]) != key.axes_without(&[], &[]));
         let one = Val::from(1).to_index();
         let ones = if has_all { one } else { one.repeated_like(self) };
-        total / ones.sum_by(axes, key, bins).to_type(total.ty())
+        (total / ones.sum_by(axes, key, bins).to_type(total.ty())).to_type(float)
     }
 
     /// How many of these keys name each bin, as an `i64`.
@@ -69,9 +76,15 @@ impl Val {
         low: impl Into<Val>,
         high: impl Into<Val>,
     ) -> Val {
-        let (x, low, high) = (self.to_float(), low.into(), high.into());
-        let place = ((x - low) * bins.length().to_type(x.ty()) / (high - low)).to_type(Type::I64);
-        (x.ge(low) & x.le(high)).select(place.minimum(bins.length() - 1), -1).bincount(axes, bins)
+        let (low, high) = (low.into(), high.into());
+        let is_short = [low, high].iter().all(|end| end.is_literal_within(EXACT_IN_F32));
+        let ty = if self.is_float() || is_short { self.to_float().ty() } else { Type::F64 };
+        let [x, low, high] = [self, low, high].map(|it| it.to_type(ty));
+        let scale = (high - low).gt(HUGE_RANGE).select(Val::from(HUGE_RANGE.recip()).to_type(ty), 1.0);
+        let [distance, range] = [x, high].map(|it| it * scale - low * scale);
+        let (place, last) =
+            ((distance * bins.length().to_type(ty) / range).to_type(Type::I64), bins.length() - 1);
+        (x.ge(low) & x.le(high)).select(x.lt(high).select(place.minimum(last), last), -1).bincount(axes, bins)
     }
 }
 

@@ -25,6 +25,7 @@ impl InOut {
         let (value, keep) = (value.into(), compute(|draft| draft.condition(keep, "`compact`")));
         let keep = keep.along(&[from]);
         let (place, count) = as_one_step(|| (keep.select(keep.cumsum(from) - 1, -1), keep.sum(from)));
+        let place = as_one_step(|| place.of_own_segments(&self.other_dims(&[to])));
         step(|draft| {
             let (from, to, place) = (draft.axis(from)?, draft.axis(to)?, draft.index(place)?);
             let (tensor, mut axes) = (self.unwritten(draft)?, draft.declared_axes(self.tensor));

@@ -353,15 +353,13 @@ impl Draft {
         if axes.is_empty() {
             return Ok(elements);
         }
-        let mut results = self.graph.reduce(Reduction {
+        Ok(self.graph.reduce(Reduction {
             axes: self.leaves(&axes),
             elements,
             monoid,
             prefix,
             span,
             key: None,
-        });
-        self.settle_scan(axes[0], span.filter(|_| prefix.is_some()), &mut results);
-        Ok(results)
+        }))
     }
 }

@@ -115,12 +115,12 @@ impl Val {
         })?
     }
 
-    /// This index at each position's own segments, where it or `beside` has the positions.
+    /// This index at each position's own segments, where it has the positions or is wanted `along` them.
     #[track_caller]
-    pub(super) fn of_own_segments(self, beside: Val) -> Val {
+    pub(super) fn of_own_segments(self, along: &[Axis]) -> Val {
         self.index_after(|draft, index| {
-            let beside = draft.settle(beside, Domain::Any)?;
-            draft.take_own_segments(&mut [index], draft.graph.axes_of(beside), None);
+            let along: Vec<AxisId> = along.iter().map(|axis| axis.id).collect();
+            draft.take_own_segments(&mut [index], draft.leaf_set(&along), None);
             Ok(())
         })
     }
@@ -224,15 +224,6 @@ impl Draft {
     pub fn take_positions_segments(&mut self, axes: &[AxisId], element: &mut NodeId) {
         let ragged = axes.first().copied().filter(|&axis| self.ragged(axis).is_some());
         self.take_own_segments(&mut [element], self.leaf_set(&axes[ragged.iter().len()..]), ragged);
-    }
-
-    /// A scan's results, which along segments are only ever read at each position's own.
-    pub fn settle_scan(&mut self, axis: AxisId, span: Option<Span>, results: &mut [NodeId]) {
-        if let (Some(owner), Some(Ragged { segments: Some((segments, _)), .. })) =
-            (span.and_then(|it| it.owner), self.ragged(axis))
-        {
-            results.iter_mut().for_each(|result| *result = self.at_owner(*result, segments, owner));
-        }
     }
 
     pub fn at_owner(&mut self, node: NodeId, segments: AxisId, owner: NodeId) -> NodeId {

@@ -4,7 +4,7 @@ use warpfold_ir::graph::Prefix;
 use warpfold_ir::scalar::Op;
 
 use super::promotion::{Domain, apply};
-use super::recording::{as_one_step, step};
+use super::recording::as_one_step;
 use super::{Axis, Monoid, Val};
 
 /// An axis, and how a scan goes along it. An [`Axis`] alone stands for an inclusive scan from its start.
@@ -112,9 +112,6 @@ impl Val {
         let (x, along) = (self.to_float(), along.into());
         as_one_step(|| {
             let [greatest, sum] = scaled.scan([x, 1.0.into()], along);
-            // Both are 0 at a position that no segment has.
-            let is_ragged = step(|draft| Ok(draft.ragged(draft.any_axis(along.axis)?))).flatten().is_some();
-            let sum = if is_ragged { sum.eq(0).select(1.0, sum) } else { sum };
             (greatest + sum.log()).with_gradient_of(log_of_sum.scan([x], along)[0])
         })
     }

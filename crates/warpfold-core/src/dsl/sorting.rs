@@ -55,7 +55,7 @@ impl Val {
     /// between 0 and 1. It is NaN if any element is, or if there are none.
     #[track_caller]
     pub fn quantile(self, axes: impl AsRef<[Axis]>, q: impl Into<Val>) -> Val {
-        let (x, axes, q) = (self.to_number(), axes.as_ref(), q.into().to_float().to_type(Type::F64));
+        let (x, axes, q) = (self.to_number(), axes.as_ref(), q.into().to_type(Type::F64));
         let place = q.clamp(0.0, 1.0) * (numel(axes) - 1).to_type(Type::F64);
         let nearest = |it: Val| x.kth_largest(axes, numel(axes) - it.to_type(Type::I64)).to_float();
         let [low, high] = as_one_step(|| [place.floor(), place.ceil()].map(nearest));

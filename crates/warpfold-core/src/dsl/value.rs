@@ -57,8 +57,8 @@ impl Val {
         step(|draft| Ok(draft.type_of(draft.operand(self)?))).unwrap_or(Type::F32)
     }
 
-    pub(crate) fn is_literal_zero(self) -> bool {
-        matches!(self.0, Handle::Literal(literal) if literal.as_float() == 0.0)
+    pub(crate) fn is_literal_within(self, magnitude: f64) -> bool {
+        matches!(self.0, Handle::Literal(literal) if literal.as_float().abs() <= magnitude)
     }
 
     pub(super) fn literal(value: Scalar) -> Val {

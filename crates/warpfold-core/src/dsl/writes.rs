@@ -22,8 +22,8 @@ struct Writes {
 
 /// # Indexed writes
 ///
-/// The integer `index` names a row-major position within some of the tensor's `axes`. It, and the value, may vary along axes
-/// that the tensor lacks. An index outside is skipped, so -1 pads. The other elements stay as they were, and are not touched.
+/// The integer `index` names a row-major position within some of the tensor's `axes`. It may vary along axes
+/// that the tensor lacks, and so may the value along those. An index outside is skipped, so -1 pads. The other elements stay as they were, and are not touched.
 ///
 /// ```
 /// # use warpfold::{BF16, I32, Program};
@@ -57,29 +57,36 @@ impl InOut {
                 let indices = self.indices(draft, axes, last)?;
                 Ok(draft.graph.add(Node::Load { tensor: self.tensor, indices, guard: None }))
             });
-            let value = if old.is_float() && (value + old).ty() == old.ty() {
-                value.to_type(old.ty())
-            } else {
-                value
-            };
+            let value = if (value + old).ty() == old.ty() { value.to_type(old.ty()) } else { value };
+            let value = value.along(&self.other_dims(axes));
             let total =
                 if along.is_empty() { value } else { value.sum_by(&along, index, bins).at(bins, last) };
             self.place(axes, last, old + total);
         });
     }
 
+    pub(super) fn other_dims(self, axes: &[Axis]) -> Vec<Axis> {
+        let others = step(|draft| {
+            let dims: AxisSet = draft.declared_axes(self.tensor).into_iter().collect();
+            Ok(draft.handles(dims - axes.iter().map(|axis| axis.id).collect()))
+        });
+        others.unwrap_or_default()
+    }
+
     /// A dim that counts the writes' own segments is indexed too.
     fn with_segments(self, axes: &[Axis], index: Val, value: Val) -> (Vec<Axis>, Val) {
+        let others = self.other_dims(axes);
         let decided = step(|draft| {
-            let dims: AxisSet = draft.declared_axes(self.tensor).into_iter().collect();
-            let others = dims - axes.iter().map(|axis| axis.id).collect();
+            let others: AxisSet = others.iter().map(|axis| axis.id).collect();
             let (index, value) = (draft.index(index)?, draft.settle(value, Domain::Any)?);
             let writes = (draft.graph.axes_of(index) | draft.graph.axes_of(value)) - others;
             Ok(draft.handles(draft.with_their_segments(writes) & others))
         });
-        let (mut axes, mut flat) = (axes.to_vec(), index.of_own_segments(value));
+        let along = [value.axes_without(&[], &[]), others].concat();
+        let (mut axes, mut flat) = (axes.to_vec(), index.of_own_segments(&along));
         for segments in decided.unwrap_or_default() {
-            let (own, count) = (segments.index().of_own_segments(flat.repeated_like(value)), numel(&axes));
+            let along = [&along[..], &flat.axes_without(&[], &[])].concat();
+            let (own, count) = (segments.index().of_own_segments(&along), numel(&axes));
             flat = (own.ge(0) & flat.ge(0) & flat.lt(count)).select(own * count + flat, -1);
             axes.insert(0, segments);
         }

@@ -28,5 +28,5 @@ pub fn linear_recurrence(
     let [a, b] = steps.scan([a.cast(dtype), b.cast(dtype)], along);
     // A product that has overflowed leaves a start of zero alone, as the steps would one by one.
     let h = start.eq(0).select(b, a * start + b);
-    if start.is_literal_zero() { h.with_gradient_of(b) } else { h.with_gradient_of(a * start + b) }
+    if start.is_literal_within(0.0) { h.with_gradient_of(b) } else { h.with_gradient_of(a * start + b) }
 }

@@ -6,6 +6,9 @@ use crate::{Axis, F32, I64, Random, U32, U64, Val};
 /// Probabilities are whole multiples of one over this, so that their sums are exact.
 const SCALE: f64 = (1u64 << 31) as f64;
 
+/// What a few f32 roundings can take from the weights. A share that equals `top_p` must still reach it.
+const ROUNDING: f64 = 512.0;
+
 /// Draws a token from each row of logits. Each setting is a number, or a value that differs from row to row.
 ///
 /// The penalties come first, then the temperature, top-k, top-p and min-p. Tokens that are equally likely rank by their indices, so
@@ -99,7 +102,9 @@ impl Sampler {
     pub fn top_log_probabilities(self, places: Axis) -> (Val, Val) {
         let logits = as_one_step(|| masked(self.penalised()));
         let (best, tokens) = logits.top_k(self.vocab, places);
-        (best.is_finite().select(best - logits.logsumexp(self.vocab), f64::NEG_INFINITY), tokens)
+        let greatest = logits.max(self.vocab);
+        let log_probability = (best - greatest) - (logits - greatest).exp().sum(self.vocab).log();
+        (best.is_finite().select(log_probability, f64::NEG_INFINITY), tokens)
     }
 
     fn penalised(self) -> Val {
@@ -141,7 +146,7 @@ impl Sampler {
         let (among, target) = match self.top_p.map(|p| p.cast(F32)) {
             None => (likely, share_of(likely.sum(along).cast(I64))),
             Some(p) => {
-                let wanted = p.lt(1).select((p * SCALE).ceil().cast(I64).maximum(1), i64::MAX);
+                let wanted = p.lt(1).select((p * (SCALE - ROUNDING)).ceil().cast(I64).maximum(1), i64::MAX);
                 let last = below.reach(Some(weight), &[along], wanted).0;
                 // The tokens that tie at the cut weigh alike, so the first few that it keeps are drawn from apart.
                 let [better, tied] = [below.gt(last), below.eq(last)].map(|it| it.select(likely, 0));
