@@ -9,8 +9,8 @@ use warpfold_ir::target::Target;
 
 use super::rblock::MAX_LOOPED_RBLOCK;
 use super::{
-    Count, Cover, Digit, Dims, Exchange, Geometry, Kind, Ladder, MAX_DIMS, Nest, Network, PerDim, Prefetch,
-    Problem, Ring, Schedule, TICKET_BYTES, Table, Team, Tile, Width, Window, window,
+    Access, Count, Cover, Digit, Dims, Exchange, Geometry, Kind, Ladder, MAX_DIMS, Nest, Network, PerDim,
+    Prefetch, Problem, Ring, Schedule, TICKET_BYTES, Table, Team, Tile, Width, Window, window,
 };
 use crate::options::Force;
 
@@ -101,8 +101,17 @@ impl Mapping {
             |is_store: bool| self.windows.iter().any(|it| problem.accesses[it.access].is_store() == is_store);
         (schedule.staging.loads, schedule.staging.stores) =
             (is_staged(false), is_staged(true) || !self.rings.is_empty());
-        schedule.staging.buffers =
-            self.windows.iter().filter(|it| it.trip.is_some()).map(|it| it.buffers as u8).max().unwrap_or(0);
+        // With no buffers, an operand that cannot be copied trip by trip would be copied whole.
+        let is_left_out = |(access, it): (usize, &Access)| {
+            it.is_large && it.is_boxed && is_staged(it.is_store()) && self.window_of(access).is_none()
+        };
+        let least = schedule.staging.buffers.min(problem.accesses.iter().enumerate().any(is_left_out).into());
+        schedule.staging.buffers = self
+            .windows
+            .iter()
+            .filter(|it| it.trip.is_some())
+            .map(|it| it.buffers as u8)
+            .fold(least, u8::max);
         let teams = || self.nest.meetings.iter().map(|meeting| Team::of(self, meeting.fold));
         let has_steps = |team: Team| {
             if schedule.exchange == Exchange::Dealt {
