@@ -20,6 +20,13 @@ unsafe extern "C" {
     pub safe fn sqrt_f32(x: f32) -> f32;
     #[link_name = "warpfold_primitive_sqrt_f64"]
     pub safe fn sqrt_f64(x: f64) -> f64;
+    // With shifts and masks in their place, the assembler works in 64 bits.
+    #[link_name = "warpfold_primitive_low_half"]
+    pub safe fn low_half(x: f64) -> u32;
+    #[link_name = "warpfold_primitive_high_half"]
+    pub safe fn high_half(x: f64) -> u32;
+    #[link_name = "warpfold_primitive_of_halves"]
+    pub safe fn of_halves(low: u32, high: u32) -> f64;
     #[link_name = "warpfold_primitive_saturate"]
     pub safe fn saturate(x: f32) -> f32;
     #[link_name = "warpfold_primitive_rint_f32"]

@@ -18,7 +18,7 @@ const IR: &str = include_str!("maths.ll");
 const PREFIX: &str = "_maths_";
 
 /// The instruction behind each primitive that the library declares.
-const PRIMITIVES: [(&str, &str); 12] = [
+const PRIMITIVES: [(&str, &str); 15] = [
     ("ex2_approx", "llvm.nvvm.ex2.approx.ftz.f32"),
     ("lg2_approx", "llvm.nvvm.lg2.approx.ftz.f"),
     ("rcp_approx", "llvm.nvvm.rcp.approx.ftz.f"),
@@ -28,6 +28,9 @@ const PRIMITIVES: [(&str, &str); 12] = [
     ("fma_f64", "llvm.fma.f64"),
     ("sqrt_f32", "llvm.nvvm.sqrt.rn.f"),
     ("sqrt_f64", "llvm.nvvm.sqrt.rn.d"),
+    ("low_half", "llvm.nvvm.d2i.lo"),
+    ("high_half", "llvm.nvvm.d2i.hi"),
+    ("of_halves", "llvm.nvvm.lohi.i2d"),
     ("saturate", "llvm.nvvm.saturate.f"),
     ("rint_f32", "llvm.roundeven.f32"),
     ("rint_f64", "llvm.roundeven.f64"),

@@ -5,7 +5,7 @@ use core::f64::consts::LOG2_E;
 use super::ROUNDER;
 use super::pair::Pair;
 use crate::coefficients::{ERF_F64, ERFC_F64, EXP_F64, EXPM1_F64};
-use crate::primitive::fma_f64 as fma;
+use crate::primitive::{fma_f64 as fma, high_half, low_half, of_halves};
 use crate::real::{Real, select};
 
 /// Beyond this magnitude `exp` is zero or infinite.
@@ -57,7 +57,7 @@ impl Exponential {
 /// `2^exponent`, within the normal range.
 #[inline(always)]
 fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits((exponent.wrapping_add(1023) as u64) << 52)
+    of_halves(0, (exponent.wrapping_add(1023) as u32) << 20)
 }
 
 /// `x * 2^exponent`, in two steps so that the result may be subnormal or infinite.
@@ -74,22 +74,21 @@ pub fn exp_of_pair(x: Pair) -> f64 {
     Exponential::of(x.high.limited(-EXP_LIMIT, EXP_LIMIT), correction).rounded()
 }
 
-/// The commonest of these, so it carries no second word, and leaves what it can to the integer pipes.
+/// The commonest of these, so it carries no second word, and clamps and scales in the high half of its bits alone.
 #[inline]
 pub fn exp(x: f64) -> f64 {
-    let (magnitude, limit) = (x.to_bits() & (u64::MAX >> 1), EXP_LIMIT.to_bits());
-    let high = select(
-        magnitude.wrapping_sub(limit) <= f64::INFINITY.to_bits() - limit,
-        (EXP_LIMIT.copysign(x).to_bits() >> 32) as u32,
-        (x.to_bits() >> 32) as u32,
-    );
-    let x = f64::from_bits(u64::from(high) << 32 | u64::from(x.to_bits() as u32));
+    let [limit, infinity] = [EXP_LIMIT, f64::INFINITY].map(|it| (it.to_bits() >> 32) as u32);
+    let (low, high) = (low_half(x), high_half(x));
+    // Doubling drops the sign. The low half tells an infinity from a NaN.
+    let excess = of_halves(low, (high << 1).wrapping_sub(limit << 1)).to_bits();
+    let is_beyond = excess <= u64::from((infinity - limit) << 1) << 32;
+    let x = of_halves(low, select(is_beyond, high & (1 << 31) | limit, high));
     let exponent = fma(x, LOG2_E, ROUNDER).to_bits() as i32;
     let count = f64::from(exponent);
     let rest = fma(count, -Pair::LN_2.low, fma(count, -Pair::LN_2.high, x));
     // The series is near 1, so half of the scaling can be added to its exponent. A NaN survives in `rest`.
     let (half, series) = (exponent >> 1, fma(rest, rest.polynomial(EXP_F64), 1.0));
-    let series = f64::from_bits(series.to_bits().wrapping_add((half as u64) << 52));
+    let series = of_halves(low_half(series), high_half(series).wrapping_add((half as u32) << 20));
     fma(rest, series, power_of_two(half)) * power_of_two(exponent - half)
 }
 

@@ -26,7 +26,7 @@ impl Logarithm {
         let bits = select(is_tiny, x * (1u64 << 54) as f64, x).to_bits() as i64;
         let exponent = bits.wrapping_sub(FRAC_1_SQRT_2.to_bits() as i64) >> 52;
         let excess = f64::from_bits(bits.wrapping_sub(exponent << 52) as u64) - 1.0;
-        let inverse = 1.0 / (2.0 + excess);
+        let inverse = super::reciprocal(2.0 + excess);
         let high = excess * inverse;
         let low = fma(-high, excess, fma(high, -2.0, excess)) * inverse;
         Self { exponent: f64::from(exponent as i32 - select(is_tiny, 54, 0)), ratio: Pair { high, low } }

@@ -60,10 +60,10 @@ impl Pair {
         self.high + self.low
     }
 
-    /// The quotient, rounded about once.
+    /// The quotient, rounded about once. The divisor must be within the normal range of an `f32`.
     #[inline(always)]
     pub fn over(self, divisor: Self) -> f64 {
-        let inverse = 1.0 / divisor.rounded();
+        let inverse = super::reciprocal(divisor.rounded());
         let guess = self.rounded() * inverse;
         let remainder = fma(-guess, divisor.high, self.high) + fma(-guess, divisor.low, self.low);
         fma(remainder, inverse, guess)

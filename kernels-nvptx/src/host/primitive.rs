@@ -69,6 +69,18 @@ pub fn rint_f64(x: f64) -> f64 {
     x.round_ties_even()
 }
 
+pub fn low_half(x: f64) -> u32 {
+    x.to_bits() as u32
+}
+
+pub fn high_half(x: f64) -> u32 {
+    (x.to_bits() >> 32) as u32
+}
+
+pub fn of_halves(low: u32, high: u32) -> f64 {
+    f64::from_bits(u64::from(high) << 32 | u64::from(low))
+}
+
 /// Holds a number between 0 and 1. A NaN becomes 0.
 pub fn saturate(x: f32) -> f32 {
     if x > 0.0 { x.min(1.0) } else { 0.0 }

@@ -27,7 +27,8 @@ impl Pipes {
     /// Addresses are worked out on both of the pipes above.
     pub const INDEX: Pipes = Pipes { logic: 0.6, ..Pipes::PLAIN };
     pub const SPECIAL: Pipes = Pipes { special: 1.0, ..Pipes::PLAIN };
-    pub const DOUBLE: Pipes = Pipes { double: 1.0, ..Pipes::PLAIN };
+    /// Nothing else issues in its second cycle.
+    pub const DOUBLE: Pipes = Pipes { double: 1.0, issue: 2.0, ..Pipes::NONE };
     pub const MEMORY: Pipes = Pipes { memory: 1.0, ..Pipes::PLAIN };
 
     pub fn of_node(problem: &Problem, id: NodeId) -> Pipes {
@@ -52,6 +53,13 @@ impl Pipes {
             }
             _ => Pipes::NONE,
         }
+    }
+
+    /// No instruction has room for an f64, so each trip sets a function's coefficients anew, half by half.
+    pub fn of_coefficients(problem: &Problem, id: NodeId) -> Pipes {
+        let graph = problem.graph();
+        let is_function = matches!(graph.node(id), Node::Apply(Op::Math(_), _));
+        if is_function && graph.type_of(id) == Type::F64 { Pipes::PLAIN * 24.0 } else { Pipes::NONE }
     }
 
     /// `ty` is that of the last operand.
@@ -79,11 +87,15 @@ impl Pipes {
             Op::Math(Sqrt | Div) | Op::Div if ty == Type::F32 && (precise || op == Op::Div) => {
                 function(7.0, 2.0, 1.0)
             }
-            Op::Math(_) if ty == Type::F64 || precise => Pipes::DOUBLE * 20.0 + function(6.0, 8.0, 1.0),
+            Op::Math(Exp) if ty == Type::F64 || precise => Pipes::DOUBLE * 15.0 + function(5.0, 9.0, 1.0),
+            Op::Math(Pow) if ty == Type::F64 || precise => Pipes::DOUBLE * 110.0 + function(5.0, 48.0, 6.0),
+            Op::Math(_) if ty == Type::F64 || precise => Pipes::DOUBLE * 45.0 + function(5.0, 15.0, 3.0),
             Op::Math(Exp | Exp2) => function(1.0, 0.0, 1.0),
-            Op::Math(Sqrt | Div | Log | Log2 | Rsqrt) => function(2.0, 1.0, 1.0),
-            Op::Math(Sigmoid) => function(3.0, 1.0, 2.0),
-            Op::Math(_) => function(10.0, 3.0, 2.0),
+            Op::Math(Sqrt | Log | Log2 | Rsqrt) => function(2.0, 1.0, 1.0),
+            Op::Math(Div) => function(3.0, 4.0, 1.0),
+            Op::Math(Sigmoid) => function(2.0, 0.0, 2.0),
+            Op::Math(Pow) => function(16.0, 22.0, 5.0),
+            Op::Math(_) => function(10.0, 2.0, 2.0),
             Op::Min | Op::Max if ty == Type::F64 => Pipes::DOUBLE * 2.0 + Pipes::LOGIC * 4.0,
             _ if ty == Type::F64 => Pipes::DOUBLE,
             Op::Div | Op::Mod => function(10.0, 8.0, 1.0) * words * words,

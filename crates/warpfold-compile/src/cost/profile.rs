@@ -56,6 +56,8 @@ pub(super) struct Maths {
 }
 
 impl Maths {
+    const ONCE: Maths = Maths { dims: Dims::NONE, grain: None, tested: None };
+
     fn of(problem: &Problem, id: NodeId, grain: Grain) -> Maths {
         let graph = problem.graph();
         let test = if let Node::Apply(Op::Select, parts) = graph.node(id) { parts[0] } else { id };
@@ -203,6 +205,7 @@ impl Profile {
                     Maths::of(problem, id, grains.note(problem, id)),
                     Pipes::of_node(problem, id),
                 );
+                add(&mut it.maths, Maths::ONCE, Pipes::of_coefficients(problem, id));
             }
             let is_gather = |&access: &usize| {
                 problem.operand(access).checked.iter().any(|index| {

@@ -375,9 +375,10 @@ impl Problem {
         let (mut mailboxes, mut bytes) = (0, if mapping.board_dim().is_some() { TICKET_BYTES } else { 0 });
         for meeting in &mapping.nest.meetings {
             let team = Team::of(mapping, meeting.fold);
+            let is_alone = meeting.kind == Kind::Total && team.in_warp() == 1 && !team.needs_exchange();
             require!(
-                !schedule.has_tail || meeting.open.is_empty(),
-                "a loop with a tail cannot have a reduction inside"
+                !schedule.has_tail || meeting.open.is_empty() || is_alone,
+                "threads cannot meet inside a loop with a tail"
             );
             if meeting.kind == Kind::Sort {
                 bytes += Network::of(mapping, meeting.fold).bytes(meeting.words);
