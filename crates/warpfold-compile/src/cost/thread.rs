@@ -284,7 +284,12 @@ impl Counter<'_> {
             }
         }
         scope.scanned.iter().for_each(|&number| self.scan(number, &mut trip));
-        for &number in &scope.carried {
+        let is_joined = |&&number: &&usize| {
+            let (id, fold) = problem.folds[number];
+            fold.folded.intersects(self.masked)
+                || scope.own.is_none_or(|dim| !mapping.has_one_chain(problem, id, dim))
+        };
+        for &number in scope.carried.iter().filter(is_joined) {
             trip.pipes += self.folds[number].combine * elements(problem.folds[number].1.kept);
         }
         for (fold, numbers) in &scope.finished {

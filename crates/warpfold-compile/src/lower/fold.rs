@@ -132,6 +132,7 @@ impl Lowering<'_> {
                 all.push(Running {
                     reduction: job.reduction,
                     owners: job.outputs.iter().map(owner).collect(),
+                    products: None,
                 });
             }
         }

@@ -16,7 +16,13 @@ impl Lowering<'_> {
         let (dim, span, tile) =
             (it.dim, self.place.spans[it.dim].clone(), self.mapping.schedule.tiles[it.dim]);
         let jobs = || it.carried.iter().chain(&it.running);
-        let (carried, running) = (self.running(&it.carried).len(), &self.running(jobs()));
+        let (carried, mut running) = (self.running(&it.carried).len(), self.running(jobs()));
+        for state in
+            running.iter_mut().filter(|it| self.mapping.has_one_chain(self.problem, it.reduction, dim))
+        {
+            state.products = Some(self.mapping.elements(self.problem.fold(state.reduction).folded));
+        }
+        let running = &running;
         let trip = |this: &mut Self, positions: Vec<Position>, before: &[State]| -> Vec<State> {
             this.place.positions[dim] = positions;
             this.define_states(&it.running, before.get(carried..).unwrap_or_default().to_vec());

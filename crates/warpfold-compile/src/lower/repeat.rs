@@ -22,6 +22,8 @@ pub(super) struct Running {
     pub reduction: ReductionId,
     /// For each component, the first of the loop's states that has the same value there. Only that one carries it.
     pub owners: Vec<usize>,
+    /// If a trip's products go straight into it, how many there are.
+    pub products: Option<u32>,
 }
 
 impl Running {
@@ -111,8 +113,9 @@ impl<'a> Lowering<'a> {
         let join = |this: &mut Self, earlier: &[State], later: &[State]| -> Vec<State> {
             let pairs = states.iter().zip(earlier).zip(later);
             pairs
-                .map(|((it, earlier), later)| {
-                    this.combine_states(Combiner::Monoid(it.reduction), earlier, later)
+                .map(|((it, earlier), later)| match it.products {
+                    Some(count) => vec![this.add_chain(earlier[0], later[0], count)],
+                    None => this.combine_states(Combiner::Monoid(it.reduction), earlier, later),
                 })
                 .collect()
         };

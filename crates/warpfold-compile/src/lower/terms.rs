@@ -6,9 +6,7 @@ use warpfold_ir::scalar::{DType, Op};
 use super::Lowering;
 use super::builder::Mask;
 use crate::algebra::Algebra;
-
-/// A sum of products is a few chains of fused multiply-adds. Longer ones save additions, and overlap less.
-const PRODUCTS_PER_CHAIN: usize = 16;
+use crate::space::PRODUCTS_PER_CHAIN;
 
 impl Lowering<'_> {
     /// Reduces the unmasked terms by `op`. The least or greatest of narrow integers stays narrow.
@@ -39,7 +37,8 @@ impl Lowering<'_> {
             terms = [0, 1].map(|half| self.code.define(Expr::Unpack(dtype, word, half))).to_vec();
         }
         if op == Op::Add && self.as_product(terms[0]).is_some() {
-            terms = terms.chunks(PRODUCTS_PER_CHAIN).map(|chain| self.sum_of_products(chain)).collect();
+            terms =
+                terms.chunks(PRODUCTS_PER_CHAIN as usize).map(|chain| self.sum_of_products(chain)).collect();
         }
         // Newer GPUs take the extremum of three values in one instruction.
         tree_of(if matches!(op, Op::Min | Op::Max) { 3 } else { 2 }, terms, |a, b| {
@@ -57,6 +56,22 @@ impl Lowering<'_> {
             Some([a, b]) => self.code.apply(Op::Fma, &[a, b, sum]),
             None => self.code.apply(Op::Add, &[sum, term]),
         }
+    }
+
+    /// As [`Self::add_term`], for a chain of so many products at most, which then starts from the sum.
+    pub fn add_chain(&mut self, sum: Value, chain: Value, most: u32) -> Value {
+        let (mut links, mut rest) = (Vec::new(), chain);
+        while self.as_product(rest).is_none() {
+            match self.code.definition(rest) {
+                Some(Expr::Apply(Op::Fma, link)) if links.len() + 1 < most as usize => {
+                    links.push([link[0], link[1]]);
+                    rest = link[2];
+                }
+                _ => return self.add_term(sum, chain),
+            }
+        }
+        let first = self.add_term(sum, rest);
+        links.into_iter().rev().fold(first, |sum, [a, b]| self.code.apply(Op::Fma, &[a, b, sum]))
     }
 
     /// The same number, which no later sum may fuse with. A sum of one product is that product.
