@@ -16,10 +16,16 @@ const LEAST_GAIN: f64 = 2e-4;
 /// Each schedule takes longer to price as its operands multiply, so past this many fewer kinds are tried.
 const MANY_OPERANDS: usize = 16;
 
+/// The kinds that a compile descends from, and those that a tuner does.
+const FEW_KINDS: usize = 6;
+const ALL_KINDS: usize = 24;
+/// A further kind seldom gains more than this factor on the first few.
+const FURTHER_REACH: f64 = 1.2;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Effort {
-    /// For the one best schedule, within a compile.
-    Quick,
+    /// For the one best schedule, within a compile. It tries more than a few kinds only while it costs more than `enough`.
+    Quick { enough: f64 },
     /// For all that a tuner might want.
     Thorough,
 }
@@ -56,14 +62,21 @@ pub(super) fn explore(search: &Search, models: &[Rc<Model>], effort: Effort, to_
         }
     }
     starts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+    // A choice that makes no difference gives a kind twice.
+    starts.dedup_by(|a, b| a.cost == b.cost);
     let operands = models.first().map_or(0, |model| model.problem.accesses.len());
-    let kinds =
-        (if effort == Effort::Quick { 6 } else { 24 } * MANY_OPERANDS / operands.max(MANY_OPERANDS)).max(1);
-    let mut best = to_beat;
-    for start in starts.into_iter().take(kinds) {
-        if start.cost < best * REACH {
-            best = best.min(explorer.descend(start));
+    let [few, most] =
+        [FEW_KINDS, ALL_KINDS].map(|kinds| (kinds * MANY_OPERANDS / operands.max(MANY_OPERANDS)).max(1));
+    let mut best = f64::INFINITY;
+    for (tried, start) in starts.into_iter().take(most).enumerate() {
+        let is_settled = match effort {
+            Effort::Quick { enough } => tried >= few && (best <= enough || best > to_beat * FURTHER_REACH),
+            Effort::Thorough => false,
+        };
+        if is_settled || start.cost >= best.min(to_beat) * REACH {
+            break;
         }
+        best = best.min(explorer.descend(start));
     }
     let mut all = explorer.legal;
     // Over a bucket of sizes, the worst loss counts as well as the mean.
@@ -74,7 +87,7 @@ pub(super) fn explore(search: &Search, models: &[Rc<Model>], effort: Effort, to_
         it.cost * it.times.iter().zip(&least).map(|(time, least)| time / least).fold(0.0, f64::max).sqrt()
     };
     match effort {
-        Effort::Quick => {
+        Effort::Quick { .. } => {
             all = all.into_iter().min_by(|a, b| rank(a).total_cmp(&rank(b))).into_iter().collect()
         }
         Effort::Thorough => all.sort_by(|a, b| rank(a).total_cmp(&rank(b))),

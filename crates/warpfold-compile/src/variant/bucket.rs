@@ -76,6 +76,8 @@ pub(super) struct Domain {
     pub reduced: Size,
     /// The largest tensor in it, whose layout says whether rows or columns are contiguous.
     pub leader: Option<TensorId>,
+    /// Whether no tensor has all of its axes.
+    pub is_of_pairs: bool,
     /// The vector widths that the innermost length is tested against, widest first. The last is half a full one.
     vectors: Vec<i64>,
     row_lengths: Bounds,
@@ -178,6 +180,7 @@ impl Domain {
             kept: graph.numel(kept.iter()),
             reduced: graph.numel(reduced.iter()),
             leader,
+            is_of_pairs: widest < (kept | reduced).len(),
             row_counts: row_counts.collect(),
             row_lengths,
             column_lengths: Bounds::through(

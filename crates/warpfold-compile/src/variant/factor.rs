@@ -12,6 +12,9 @@ const BOUNDS: [i64; 4] = [4, 16, 128, 1024];
 /// Of the bins of a total by key, whose count picks its algorithm.
 const BIN_BOUNDS: [i64; 6] = [32, 256, 1024, 8192, 1 << 16, 1 << 18];
 
+/// Of the results of a reduction over pairs. A block takes many, so many more fill a device than a domain's buckets allow for.
+const PAIR_BOUNDS: [i64; 2] = [1 << 12, 1 << 15];
+
 /// The length of some neighbouring axes that a program treats alike.
 #[derive(Debug)]
 pub(super) struct Factor {
@@ -56,7 +59,15 @@ impl Factor {
         factors.truncate(if is_permuted { graph.axes.len() } else { MOST_FACTORS });
         let keyed =
             graph.live_nodes().into_iter().filter_map(|id| graph.keyed(graph.reduction(graph.total_of(id)?)));
-        for length in keyed.map(|it| graph.numel(it.bins)).filter(|it| !symbols(it).is_empty()) {
+        let keyed = Vec::from_iter(keyed);
+        let pairs =
+            domains.iter().rfind(|it| it.is_of_pairs && keyed.is_empty() && !symbols(&it.kept).is_empty());
+        factors.extend(pairs.map(|it| Factor {
+            length: it.kept.clone(),
+            bounds: Bounds::of(&PAIR_BOUNDS),
+            vector: 1,
+        }));
+        for length in keyed.into_iter().map(|it| graph.numel(it.bins)).filter(|it| !symbols(it).is_empty()) {
             let bounds = Bounds::of(&BIN_BOUNDS);
             if factors.iter().all(|it| it.length != length || it.bounds != bounds) {
                 factors.push(Factor { length, bounds, vector: 1 });
