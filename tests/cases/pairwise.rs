@@ -2,7 +2,7 @@
 
 use warpfold::{BF16, F32, F64, I32, Scenario};
 
-use crate::harness::{Case, Data, check_all};
+use crate::harness::{Case, Data, check, check_all};
 
 #[test]
 fn nearest_centroid() {
@@ -71,4 +71,28 @@ fn the_pairs_take_no_scratch_memory() {
     });
     let explained = case.program.explain(&Scenario::new()).unwrap();
     assert_eq!(explained.matches("XBLOCK").count(), 1, "{explained}");
+}
+
+#[test]
+fn a_thread_sums_its_own_pairs_inside_a_loop_with_a_tail() {
+    let case = Case::exact([70, 11, 3], |k, [targets, sources, d]| {
+        let gap = k.input("x", F32, [targets, d]) - k.input("s", F32, [sources, d]);
+        k.output("y", F32, [targets], gap.square().sum(d).sqrt().sum(sources));
+    });
+    check(case.under("a0=32x1x2:grid a1=1x1x4:loop a2=1x3x1:whole tail way=1"));
+}
+
+#[test]
+fn products_go_straight_into_the_running_sums() {
+    check_all([(64, ""), (66, ""), (66, " tail"), (256, "")].map(|(depth, tail)| {
+        let case = Case::exact([64, 4, depth], |k, [rows, ranks, d]| {
+            k.output(
+                "y",
+                F32,
+                [rows, ranks],
+                (k.input("x", F32, [rows, d]) * k.input("a", F32, [ranks, d])).sum(d),
+            );
+        });
+        case.under(&format!("a0=32x1x2:grid a1=1x4x1:whole a2=1x2x2:loop{tail}")).sharp()
+    }));
 }

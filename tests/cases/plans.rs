@@ -1,6 +1,6 @@
 //! Programs with no reduction, programs that need several launches, and the edges of size.
 
-use warpfold::{BF16, BOOL, F32, I32, I64, ops};
+use warpfold::{BF16, BOOL, F32, I32, I64, Scenario, ops};
 
 use crate::harness::{Case, Data, Layout, check, check_all};
 
@@ -118,4 +118,18 @@ fn axes_of_one_element() {
         });
         case.layout("x", Layout::ordered(&[2, 0, 1]).pad(1, 5)).data("x", Data::Between(-2.0, 2.0)).sample(8)
     }));
+}
+
+#[test]
+fn a_total_and_the_rows_own_sums_share_one_read() {
+    let both = |rows: usize| {
+        Case::exact([rows, 17], |k, [rows, n]| {
+            let x = k.input("x", F32, [rows, n]);
+            k.output("total", F32, [], x.abs().sum([rows, n]));
+            k.output("each", F32, [rows], x.square().sum(n));
+        })
+    };
+    let explained = both(4_000_000).program.explain(&Scenario::new()).unwrap();
+    assert_eq!(explained.matches("XBLOCK").count(), 2, "the read, and the sum of its parts: {explained}");
+    check(both(300).sample(12));
 }

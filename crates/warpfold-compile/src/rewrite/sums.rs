@@ -10,7 +10,7 @@ use crate::term::Term;
 
 /// A row this short stays in registers, where a further pass costs less than a wider state.
 const SHORT_ROW: i64 = 64;
-/// So may one this long, which is worth it if a later pass needs the same terms anyway.
+/// So may one this long, and no longer. That is worth it if a later pass needs the same terms anyway.
 pub(crate) const HELD_ROW: i64 = 16384;
 
 pub(super) struct Sum {

@@ -3,7 +3,7 @@
 
 use warpfold_size::{Facts, Size};
 
-pub(crate) const MAX_PERSISTENT_RBLOCK: u32 = 16384;
+pub(crate) const MAX_PERSISTENT_RBLOCK: u32 = crate::rewrite::HELD_ROW as u32;
 pub(crate) const MAX_LOOPED_RBLOCK: u32 = 32768;
 
 /// A reduction numel, and what is proved of it.

@@ -21,6 +21,7 @@ mod mistake;
 mod monoid;
 mod named;
 mod operators;
+mod own_segments;
 mod pairs;
 mod promotion;
 mod ragged;

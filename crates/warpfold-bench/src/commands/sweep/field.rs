@@ -49,7 +49,11 @@ pub fn neighbours(
 fn shares(decisions: &[Decision], trials: usize) -> Vec<(usize, usize)> {
     let weights = || decisions.iter().map(|it| it.estimate.microseconds.sqrt());
     let total: f64 = weights().sum();
-    weights().map(|weight| (trials as f64 * weight / total).round() as usize).enumerate().collect()
+    weights()
+        .map(|weight| (trials as f64 * weight / total).round() as usize)
+        .enumerate()
+        .filter(|it| it.1 > 0)
+        .collect()
 }
 
 /// At most `count` of a list, which lie ever further apart.
