@@ -208,9 +208,9 @@ fn the_cost_model_chooses_well_among_the_checked_in_sweeps() {
         let line = text.lines().find(|line| line.contains(heading)).unwrap();
         line.split_once(figure).unwrap().1.split_once('%').unwrap().0.trim().parse().unwrap()
     };
-    assert!(regret("in use", "median") <= 2.0 && regret("in use", "95th percentile") <= 10.0, "{text}");
-    // The 95th percentile of the programs left out does not yet meet 10%: see docs/performance.md.
-    assert!(regret("left out", "median") <= 2.0, "{text}");
+    for heading in ["in use", "left out"] {
+        assert!(regret(heading, "median") <= 2.0 && regret(heading, "95th percentile") <= 10.0, "{text}");
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ const BLUR: f64 = 0.015;
 const REGRET_WEIGHT: f64 = 1.5;
 const BIAS_WEIGHT: f64 = 0.3;
 /// How much it counts to stay near the starting rates, which keeps those that the data says little of physical.
-const PRIOR_WEIGHT: f64 = 2e-4;
+const PRIOR_WEIGHT: f64 = 2e-3;
 
 fn predicted(launches: &[Demand], rates: &Rates) -> f64 {
     launches.iter().map(|launch| launch.estimate(rates).microseconds).sum()
