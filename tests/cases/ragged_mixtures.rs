@@ -1,6 +1,6 @@
 //! Ragged axes beside the rest of the language. The reference shares the DSL's meaning, so each answer here is written out.
 
-use warpfold::{Axis, Builder, F32, I32, Program, Random, Val, ops};
+use warpfold::{Axis, Builder, Device, F32, I32, Program, Random, Tensor, Val, ops};
 
 use crate::harness::{Case, check, check_all};
 use crate::ragged::{cut, segmented};
@@ -201,4 +201,45 @@ fn batch_invariant_segments_are_reduced_along_with_another_axis() {
         k.output("y", F32, [segments], k.input("x", F32, [tokens, width]).sum([members, width]));
     });
     check(case.data("x", [1.0]).gives("y", [6.0, 9.0]).options(|it| it.batch_invariant(true)));
+}
+
+#[test]
+fn a_total_by_key_of_all_segments_has_one_set_of_bins() {
+    let case = two_segments(|k, x, [tokens, segments, members, _]| {
+        let (bins, key) = (k.axis("bins").exactly(2), tokens.index() % 2);
+        k.output("counts", I32, [bins], key.bincount([segments, members], bins));
+        k.output("least", F32, [bins], (x + segments.index()).min_by([segments, members], key, bins));
+        k.output("means", F32, [bins], x.mean_by([members, segments], segments.index(), bins));
+    });
+    check(case.gives("counts", [2.0, 3.0]).gives("least", [3.0, 2.0]).gives("means", [2.5, 5.0]));
+
+    let case = Case::exact([100_000, 5000, 128_000], |k, [tokens, segments, vocab]| {
+        let members = tokens.split_at(segments, k.input("offsets", I32, [k.axis("bounds").exactly(5001)]));
+        k.output("counts", I32, [vocab], k.input("ids", I32, [tokens]).bincount([segments, members], vocab));
+    });
+    let device = Device::simulator();
+    let [ids, offsets] = [100_000, 5001].map(|length| Tensor::zeros(&device, I32, &[length]).unwrap());
+    let kernel = device.compile(&case.program).unwrap();
+    assert!(kernel.call().input("ids", &ids).input("offsets", &offsets).scratch_bytes().unwrap() < 64 << 20);
+}
+
+#[test]
+fn a_sampler_over_the_tokens_counts_those_with_no_segment() {
+    let case = two_segments(|k, x, [tokens, _, members, _]| {
+        let (sampler, places) =
+            (ops::Sampler::new((x * 0.0).cumsum(members), tokens), k.axis("places").exactly(1));
+        k.output("best", F32, [places], sampler.top_log_probabilities(places).0);
+        k.output("token", I32, [], sampler.temperature(0.0).draw(Random::new(1, 0)));
+    });
+    check(case.gives_within("best", [-(7f64.ln())], 1e-6).gives("token", [0.0]));
+}
+
+#[test]
+fn a_token_with_no_segment_has_no_group_when_all_groups_are_empty() {
+    let case = two_segments(|k, x, [tokens, segments, ..]| {
+        let groups = k.axis("groups").exactly(1);
+        segments.split_at(groups, k.input("starts", I32, [k.axis("ends").exactly(2)]));
+        k.output("y", F32, [tokens], x + k.input("w", F32, [groups]));
+    });
+    check(case.data("starts", [0.0]).gives("y", [0.0]));
 }

@@ -66,7 +66,9 @@ impl<'g, 's> Segments<'g, 's> {
             &self.slots(),
             Placing::Scattered,
         );
-        places.at_where(self.is_before_tail(position), slot).cast(Type::I64) - 1
+        // Where segments are split again, `at` may ask for the owner of -1.
+        places.at_where(position.like(0).le(position) & self.is_before_tail(position), slot).cast(Type::I64)
+            - 1
     }
 
     /// The same by bisection, which is quicker for a few positions.

@@ -1,10 +1,11 @@
 //! Totals by key. Each is recorded as the reduction that defines it, which the compiler knows by its form.
 
+use warpfold_ir::graph::AxisId;
 use warpfold_ir::scalar::{Op, Type};
 
 use super::lists::unlisted;
 use super::promotion::Domain;
-use super::recording::step;
+use super::recording::{as_one_step, step};
 use super::value::compute;
 use super::{Axis, Mistake, Val};
 
@@ -29,33 +30,36 @@ impl Val {
     /// The [sum](Self::sum) of each bin.
     #[track_caller]
     pub fn sum_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
-        bins.is_named_by(key, &[self], axes.as_ref()).select(self.to_total(), 0).sum(axes)
+        let (axes, key) = over_positions(axes.as_ref(), key);
+        bins.is_named_by(key, &[self], &axes).select(self.to_total(), 0).sum(axes)
     }
 
     /// The [greatest element](Self::max) of each bin.
     #[track_caller]
     pub fn max_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
-        let x = self.to_number().along(axes.as_ref());
-        bins.is_named_by(key, &[x], axes.as_ref()).select(x, x.identity_of(Op::Max)).max(axes)
+        let (axes, key) = over_positions(axes.as_ref(), key);
+        let x = self.to_number().along(&axes);
+        bins.is_named_by(key, &[x], &axes).select(x, x.identity_of(Op::Max)).max(axes)
     }
 
     /// The [least element](Self::min) of each bin.
     #[track_caller]
     pub fn min_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
-        let x = self.to_number().along(axes.as_ref());
-        bins.is_named_by(key, &[x], axes.as_ref()).select(x, x.identity_of(Op::Min)).min(axes)
+        let (axes, key) = over_positions(axes.as_ref(), key);
+        let x = self.to_number().along(&axes);
+        bins.is_named_by(key, &[x], &axes).select(x, x.identity_of(Op::Min)).min(axes)
     }
 
     /// The sum of each bin over its count, as a float.
     #[track_caller]
     pub fn mean_by(self, axes: impl AsRef<[Axis]>, key: Val, bins: Axis) -> Val {
+        let (axes, key) = over_positions(axes.as_ref(), key);
         let (float, is_long) = (self.to_float().ty(), matches!(self.ty(), Type::I64 | Type::U64));
         // Narrow integers sum exactly, and wide ones might wrap.
         let total = if is_long { self.to_type(Type::F64) } else { self }.sum_by(&axes, key, bins);
         let total = if total.is_float() { total } else { total.to_type(Type::F64) };
         // The keys need not vary along every axis, and then each counts several times.
-        let has_all =
-            axes.as_ref().iter().all(|&axis| key.axes_without(&[], &[axis]) != key.axes_without(&[], &[]));
+        let has_all = axes.iter().all(|&axis| key.axes_without(&[], &[axis]) != key.axes_without(&[], &[]));
         let one = Val::from(1).to_index();
         let ones = if has_all { one } else { one.repeated_like(self) };
         (total / ones.sum_by(axes, key, bins).to_type(total.ty())).to_type(float)
@@ -86,6 +90,25 @@ impl Val {
             ((distance * bins.length().to_type(ty) / range).to_type(Type::I64), bins.length() - 1);
         (x.ge(low) & x.le(high)).select(x.lt(high).select(place.minimum(last), last), -1).bincount(axes, bins)
     }
+}
+
+/// The same total, with any segments and their members as the one axis that they part. Otherwise each segment would have bins of its own.
+#[track_caller]
+pub(super) fn over_positions(axes: &[Axis], key: Val) -> (Vec<Axis>, Val) {
+    let found = step(|draft| {
+        let plain =
+            |id: AxisId| axes.iter().copied().find(|&axis| axis.id == id && draft.list_of(axis).is_none());
+        let mut all = draft.segmentations();
+        Ok(all.find_map(|(members, whole, segments, _)| {
+            Some([plain(members)?, plain(segments)?, Axis::of(draft.owner, Some(whole))])
+        }))
+    });
+    let Some([members, segments, whole]) = found.flatten() else { return (axes.into(), key) };
+    let others = axes.iter().copied().filter(|axis| ![members, segments].contains(axis));
+    let key = as_one_step(|| {
+        members.index().of_own_segments(&[]).ge(0).select(key.to_index().of_own_segments(&[whole]), -1)
+    });
+    ([whole].into_iter().chain(others).collect(), key)
 }
 
 impl Axis {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use warpfold_ir::graph::{self, AxisSet, Node, NodeId, Prefix, Reduction, Side};
 use warpfold_ir::scalar::{Op, Type};
 
+use super::by_key::over_positions;
 use super::draft::Draft;
 use super::gradient::{Mark, MonoidRule};
 use super::limits::Limit;
@@ -133,9 +134,9 @@ impl<const N: usize> Monoid<N> {
         key: Val,
         bins: Axis,
     ) -> [Val; N] {
-        let elements = elements.map(Into::into);
-        let is_named = bins.is_named_by(key, &elements, axes.as_ref());
-        self.reduce(self.masked(elements, is_named, &unlisted(axes.as_ref()).0), axes)
+        let (elements, (axes, key)) = (elements.map(Into::into), over_positions(axes.as_ref(), key));
+        let is_named = bins.is_named_by(key, &elements, &axes);
+        self.reduce(self.masked(elements, is_named, &unlisted(&axes).0), axes)
     }
 
     /// The identity wherever `test` fails.

@@ -108,7 +108,7 @@ impl Sampler {
     }
 
     fn penalised(self) -> Val {
-        let mut logits = self.logits.to_float();
+        let mut logits = self.logits.to_float().along(&[self.vocab]);
         if self.counts.is_none() && self.repetition.or(self.frequency).or(self.presence).is_some() {
             report(Mistake::NoHistory);
         }
