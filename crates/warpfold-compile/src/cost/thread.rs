@@ -199,8 +199,9 @@ impl Thread {
         for dim in mapping.looped.iter() {
             let most =
                 geometry.shares[dim].ceil_over(&mapping.schedule.tiles[dim].extent().into()).max(1) as f64;
-            trips[dim] = // The last trip is half empty on average.
-if self.stopping.contains(dim) { most.min(most * live * self.rows.sqrt() + 0.5 * live.sqrt()) } else { most };
+            // The last trip is half empty on average.
+            let stopped = most * live * self.rows.sqrt() + 0.5 * live.sqrt();
+            trips[dim] = if self.stopping.contains(dim) { most.min(stopped) } else { most };
         }
         trips
     }
