@@ -62,13 +62,14 @@ pub(super) fn explore(search: &Search, models: &[Rc<Model>], effort: Effort, to_
         }
     }
     starts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-    // A choice that makes no difference gives a kind twice.
-    starts.dedup_by(|a, b| a.cost == b.cost);
     let operands = models.first().map_or(0, |model| model.problem.accesses.len());
     let [few, most] =
         [FEW_KINDS, ALL_KINDS].map(|kinds| (kinds * MANY_OPERANDS / operands.max(MANY_OPERANDS)).max(1));
+    // Kinds that cost alike differ in a choice that matters only after some steps, if at all.
+    let mut further = starts.split_off(few.min(starts.len()));
+    further.dedup_by(|a, b| a.cost == b.cost);
     let mut best = f64::INFINITY;
-    for (tried, start) in starts.into_iter().take(most).enumerate() {
+    for (tried, start) in starts.into_iter().chain(further).take(most).enumerate() {
         let is_settled = match effort {
             Effort::Quick { enough } => tried >= few && (best <= enough || best > to_beat * FURTHER_REACH),
             Effort::Thorough => false,
