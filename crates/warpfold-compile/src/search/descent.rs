@@ -24,7 +24,8 @@ const FURTHER_REACH: f64 = 1.2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Effort {
-    /// For the one best schedule, within a compile. It tries more than a few kinds only while it costs more than `enough`.
+    /// For the one best schedule, within a compile. It tries more than a few kinds only while no sample costs as little as `enough`:
+    /// small calls are always far from their least, and what helps those tends to slow the large.
     Quick { enough: f64 },
     /// For all that a tuner might want.
     Thorough,
@@ -71,7 +72,9 @@ pub(super) fn explore(search: &Search, models: &[Rc<Model>], effort: Effort, to_
     let mut best = f64::INFINITY;
     for (tried, start) in starts.into_iter().chain(further).take(most).enumerate() {
         let is_settled = match effort {
-            Effort::Quick { enough } => tried >= few && (best <= enough || best > to_beat * FURTHER_REACH),
+            Effort::Quick { enough } => {
+                tried >= few && (best > to_beat * FURTHER_REACH || explorer.least_of_any_sample() <= enough)
+            }
             Effort::Thorough => false,
         };
         if is_settled || start.cost >= best.min(to_beat) * REACH {
@@ -111,6 +114,11 @@ impl Explorer<'_> {
             Some(self.legal.len() - 1)
         });
         Some(&self.legal[place?])
+    }
+
+    fn least_of_any_sample(&self) -> f64 {
+        let costs = self.legal.iter().flat_map(|it| it.times.iter().zip(&self.search.weights));
+        costs.map(|(time, weight)| time * weight).fold(f64::INFINITY, f64::min)
     }
 
     /// Takes each step that gains as it comes to it, until none of a whole round does.

@@ -118,7 +118,7 @@ impl Search {
     fn cheapest(&self, work: Work) -> (Vec<Step>, f64) {
         let (slack, tolerated) = match work.remaining() > MUCH_WORK {
             true => (2.0 * self.launch_penalty(1, 0.0), f64::INFINITY),
-            false => (0.0, TOLERATED_SHARE * self.weights.len() as f64),
+            false => (0.0, TOLERATED_SHARE),
         };
         let mut paths =
             BTreeMap::from([(work.remaining(), Path { steps: Vec::new(), work, cost: 0.0, outlook: 0.0 })]);
@@ -138,7 +138,7 @@ impl Search {
                 let to_match =
                     paths.range(..=bounds.left).map(|(_, it)| it.outlook).fold(f64::INFINITY, f64::min);
                 let to_beat = to_match - path.cost - bounds.beyond;
-                let effort = Effort::Quick { enough: bounds.own + tolerated };
+                let effort = Effort::Quick { enough: bounds.own / self.weights.len() as f64 + tolerated };
                 let found = (bounds.own < to_beat)
                     .then(|| descent::explore(self, junction.models(cut), effort, to_beat));
                 let Some(best) = found.and_then(|all| all.into_iter().next()) else { continue };
