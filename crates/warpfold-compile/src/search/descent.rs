@@ -16,17 +16,10 @@ const LEAST_GAIN: f64 = 2e-4;
 /// Each schedule takes longer to price as its operands multiply, so past this many fewer kinds are tried.
 const MANY_OPERANDS: usize = 16;
 
-/// The kinds that a compile descends from, and those that a tuner does.
-const FEW_KINDS: usize = 6;
-const ALL_KINDS: usize = 24;
-/// A further kind seldom gains more than this factor on the first few.
-const FURTHER_REACH: f64 = 1.2;
-
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Effort {
-    /// For the one best schedule, within a compile. It tries more than a few kinds only while no sample costs as little as `enough`:
-    /// small calls are always far from their least, and what helps those tends to slow the large.
-    Quick { enough: f64 },
+    /// For the one best schedule, within a compile.
+    Quick,
     /// For all that a tuner might want.
     Thorough,
 }
@@ -64,23 +57,13 @@ pub(super) fn explore(search: &Search, models: &[Rc<Model>], effort: Effort, to_
     }
     starts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
     let operands = models.first().map_or(0, |model| model.problem.accesses.len());
-    let [few, most] =
-        [FEW_KINDS, ALL_KINDS].map(|kinds| (kinds * MANY_OPERANDS / operands.max(MANY_OPERANDS)).max(1));
-    // Kinds that cost alike differ in a choice that matters only after some steps, if at all.
-    let mut further = starts.split_off(few.min(starts.len()));
-    further.dedup_by(|a, b| a.cost == b.cost);
-    let mut best = f64::INFINITY;
-    for (tried, start) in starts.into_iter().chain(further).take(most).enumerate() {
-        let is_settled = match effort {
-            Effort::Quick { enough } => {
-                tried >= few && (best > to_beat * FURTHER_REACH || explorer.least_of_any_sample() <= enough)
-            }
-            Effort::Thorough => false,
-        };
-        if is_settled || start.cost >= best.min(to_beat) * REACH {
-            break;
+    let kinds =
+        (if effort == Effort::Quick { 6 } else { 24 } * MANY_OPERANDS / operands.max(MANY_OPERANDS)).max(1);
+    let mut best = to_beat;
+    for start in starts.into_iter().take(kinds) {
+        if start.cost < best * REACH {
+            best = best.min(explorer.descend(start));
         }
-        best = best.min(explorer.descend(start));
     }
     let mut all = explorer.legal;
     // Over a bucket of sizes, the worst loss counts as well as the mean.
@@ -91,7 +74,7 @@ pub(super) fn explore(search: &Search, models: &[Rc<Model>], effort: Effort, to_
         it.cost * it.times.iter().zip(&least).map(|(time, least)| time / least).fold(0.0, f64::max).sqrt()
     };
     match effort {
-        Effort::Quick { .. } => {
+        Effort::Quick => {
             all = all.into_iter().min_by(|a, b| rank(a).total_cmp(&rank(b))).into_iter().collect()
         }
         Effort::Thorough => all.sort_by(|a, b| rank(a).total_cmp(&rank(b))),
@@ -114,11 +97,6 @@ impl Explorer<'_> {
             Some(self.legal.len() - 1)
         });
         Some(&self.legal[place?])
-    }
-
-    fn least_of_any_sample(&self) -> f64 {
-        let costs = self.legal.iter().flat_map(|it| it.times.iter().zip(&self.search.weights));
-        costs.map(|(time, weight)| time * weight).fold(f64::INFINITY, f64::min)
     }
 
     /// Takes each step that gains as it comes to it, until none of a whole round does.

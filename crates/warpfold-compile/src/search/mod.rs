@@ -27,9 +27,7 @@ const SCRATCH_PENALTY: f64 = 10.0;
 /// A further launch costs the host a call and the user a compile, so it must gain this share of the time, and this much more.
 const LAUNCH_SHARE: f64 = 0.02;
 const LAUNCH_MICROSECONDS: f64 = 0.5;
-/// The search looks further for a launch that takes this share of the program's least time beyond its own least.
-const TOLERATED_SHARE: f64 = 0.3;
-/// With more work than this it does not, and drops a path that is behind another unless that costs two such launches more.
+/// With more work than this, a path that is behind another is dropped unless it is ahead in cost by two such launches.
 const MUCH_WORK: usize = 64;
 
 pub(crate) struct Search {
@@ -116,10 +114,7 @@ impl Search {
     }
 
     fn cheapest(&self, work: Work) -> (Vec<Step>, f64) {
-        let (slack, tolerated) = match work.remaining() > MUCH_WORK {
-            true => (2.0 * self.launch_penalty(1, 0.0), f64::INFINITY),
-            false => (0.0, TOLERATED_SHARE),
-        };
+        let slack = if work.remaining() > MUCH_WORK { 2.0 * self.launch_penalty(1, 0.0) } else { 0.0 };
         let mut paths =
             BTreeMap::from([(work.remaining(), Path { steps: Vec::new(), work, cost: 0.0, outlook: 0.0 })]);
         loop {
@@ -138,9 +133,8 @@ impl Search {
                 let to_match =
                     paths.range(..=bounds.left).map(|(_, it)| it.outlook).fold(f64::INFINITY, f64::min);
                 let to_beat = to_match - path.cost - bounds.beyond;
-                let effort = Effort::Quick { enough: bounds.own / self.weights.len() as f64 + tolerated };
                 let found = (bounds.own < to_beat)
-                    .then(|| descent::explore(self, junction.models(cut), effort, to_beat));
+                    .then(|| descent::explore(self, junction.models(cut), Effort::Quick, to_beat));
                 let Some(best) = found.and_then(|all| all.into_iter().next()) else { continue };
                 let cost =
                     path.cost + best.cost + bounds.scratch + self.launch_penalty(bounds.left, best.cost);
