@@ -20,6 +20,8 @@ const SAMENESS: f64 = 0.02;
 /// The seeds that a draw tries, and the most steps that it then takes.
 const DRAWN_SEEDS: usize = 64;
 const DRAWN_STEPS: usize = 24;
+/// How far a drawn seed may exceed the elements asked for. `ptxas` takes minutes over 512 elements to a thread.
+const DRAWN_EXCESS: u32 = 4;
 
 pub(crate) struct Junction {
     setting: Rc<Setting>,
@@ -157,23 +159,24 @@ impl Junction {
     /// gives a number below its argument.
     pub fn draw(&self, elements: u32, pick: &mut dyn FnMut(usize) -> usize) -> Option<Schedule> {
         let mut one_of = |count: usize| (count > 0).then(|| pick(count));
-        let (cut, model, mut mapping) = (0..DRAWN_SEEDS).find_map(|_| {
-            let cut = one_of(self.cuts.len())?;
-            let model = &self.models(cut)[one_of(self.models(cut).len())?];
-            let kinds = model.problem.seeds();
-            let kind = &kinds[one_of(kinds.len())?];
-            Some((cut, model, model.problem.map(&kind[one_of(kind.len())?]).ok()?))
-        })?;
-        let problem = &model.problem;
-        let size = |mapping: &Mapping| {
+        let size = |problem: &Problem, mapping: &Mapping| {
             problem.accesses.iter().map(|it| mapping.elements(it.dims)).max().unwrap_or(0)
         };
+        let (cut, problem, mut mapping) = (0..DRAWN_SEEDS).find_map(|_| {
+            let cut = one_of(self.cuts.len())?;
+            let problem = &self.models(cut)[one_of(self.models(cut).len())?].problem;
+            let kinds = problem.seeds();
+            let kind = &kinds[one_of(kinds.len())?];
+            let mapping = problem.map(&kind[one_of(kind.len())?]).ok()?;
+            (size(problem, &mapping) <= DRAWN_EXCESS * elements).then_some((cut, problem, mapping))
+        })?;
         for _ in 0..one_of(DRAWN_STEPS)? {
             let steps = problem.steps(&mapping.schedule);
             let next = problem.map(&steps[one_of(steps.len())?]).ok();
             mapping = next
                 .filter(|next| {
-                    size(next) <= size(&mapping).max(elements) && next.threads <= mapping.threads.max(256)
+                    size(problem, next) <= size(problem, &mapping).max(elements)
+                        && next.threads <= mapping.threads.max(256)
                 })
                 .unwrap_or(mapping);
         }
