@@ -144,13 +144,9 @@ impl Compiler {
             self.search(Variant { samples: vec![values.into()], ..self.variant(&self.classify(values)) })?;
         let first = Junction::new(&search, &work);
         Ok(move |choices: &[Option<Schedule>]| {
-            let mut steps = Vec::new();
-            if let Some(Some(schedule)) = choices.first() {
-                steps.push(first.follow(schedule).map_err(|reason| illegal((0, reason)))?);
-            }
-            let rest = steps.last().map_or_else(|| work.clone(), Step::rest);
-            let later = search.plan(rest, &choices[steps.len()..], usize::MAX);
-            steps.extend(later.map_err(|(launch, reason)| illegal((launch + steps.len(), reason)))?);
+            let made = choices.first().copied().flatten().map(|it| first.obey(&it, 0)).transpose()?;
+            let rest = made.as_ref().map_or_else(|| work.clone(), Step::rest);
+            let steps = search.plan(made.into_iter().collect(), rest, choices, usize::MAX)?;
             Ok(steps.iter().flat_map(|step| step.model.demands(&step.mapping, &search.rates)).collect())
         })
     }
@@ -164,7 +160,7 @@ impl Compiler {
     ) -> Result<Option<Ways>, CompileError> {
         let (search, mut work) = self.search(self.variant(key))?;
         if launch > 0 {
-            let steps = search.plan(work, &choices[..launch.min(choices.len())], launch).map_err(illegal)?;
+            let steps = search.plan(Vec::new(), work, &choices[..launch.min(choices.len())], launch)?;
             let Some(before) = steps.get(launch - 1) else { return Ok(None) };
             work = before.rest();
         }
@@ -213,15 +209,11 @@ impl Compiler {
 
     fn steps(&self, key: &VariantKey, choices: &[Option<Schedule>]) -> Result<Vec<Step>, CompileError> {
         let (search, work) = self.search(self.variant(key))?;
-        search.plan(work, choices, usize::MAX).map_err(illegal)
+        search.plan(Vec::new(), work, choices, usize::MAX)
     }
 }
 
 type Demands = Result<Vec<Demand>, CompileError>;
-
-fn illegal((launch, reason): (usize, String)) -> CompileError {
-    CompileError::IllegalSchedule { launch, reason }
-}
 
 /// The schedules that one launch can have.
 pub struct Ways {

@@ -17,6 +17,12 @@ pub enum CompileError {
         /// The largest persistent RBLOCK.
         limit: u32,
     },
+    /// The rows are bounded, but some step that the compiler adds cannot be of the kind that was forced.
+    #[error(
+        "cannot force this kind of kernel: a step of the program, such as one over segments or keys, has no such schedule \
+         at these sizes; leave the choice to the compiler"
+    )]
+    CannotForce,
     /// The calls that were asked about reach too many variants to list.
     #[error(
         "calls of these sizes reach more than {limit} variants; give narrower ranges for the lengths, or bound the axes"

@@ -125,9 +125,9 @@ impl From<CompileError> for Error {
     fn from(error: CompileError) -> Error {
         match error {
             CompileError::NotPersistent { numel, limit } => Error::NotPersistent { numel, limit },
-            CompileError::TooManyVariants { .. } | CompileError::TooManyParameters { .. } => {
-                Error::Limit(error.to_string())
-            }
+            CompileError::CannotForce
+            | CompileError::TooManyVariants { .. }
+            | CompileError::TooManyParameters { .. } => Error::Limit(error.to_string()),
             other => Error::Internal(other.to_string()),
         }
     }

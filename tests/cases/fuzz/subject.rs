@@ -92,7 +92,7 @@ impl Subject {
             let fail =
                 |text| fail(choices, format!("under {}: {text}", schedules::show(compiler, &key, choices)));
             let written = trial.run(&device, choices).map_err(fail)?;
-            if self.batch_invariant && choices.is_empty() {
+            if self.batch_invariant {
                 self.check_invariance(&device, &written).map_err(fail)?;
             }
             if device.is_simulator() && seed.is_multiple_of(PTX_PERIOD) {
@@ -111,7 +111,7 @@ impl Subject {
         Ok(coverage)
     }
 
-    /// The same numbers, laid out densely, must give the same bits.
+    /// The same numbers, laid out densely and under the default schedules, must give the same bits.
     fn check_invariance(&self, device: &Device, written: &[Vec<Scalar>]) -> Result<(), String> {
         let mut dense = self.case.clone();
         dense.layouts.retain(|_, layout: &mut Layout| layout.repeats());

@@ -143,9 +143,7 @@ fn per_term(problem: &Problem, op: Op, term: NodeId) -> Pipes {
         .tensor_of(term)
         .is_some_and(|tensor| matches!(graph.tensors[tensor].dtype, DType::F16 | DType::BF16));
     match (op, graph.node(term)) {
-        (Op::Add, Node::Apply(Op::Fma, factors)) if matches!(graph.node(factors[2]), Node::Constant(_)) => {
-            Pipes::NONE
-        }
+        (Op::Add, _) if graph.is_fusable_product(term) => Pipes::NONE,
         // With the sum's own cost, this makes one instruction on the integer pipe.
         (Op::Min | Op::Max, Node::Apply(Op::Add | Op::Sub, _))
             if matches!(graph.type_of(term), Type::I32 | Type::U32)

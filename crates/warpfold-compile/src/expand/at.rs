@@ -45,11 +45,15 @@ fn read_from_memory(graph: &mut Graph, repeated: &[NodeId]) {
             copied.into_iter().filter(|&it| graph.axes_of(it).intersects(own) && graph.scan_of(it).is_none());
         let bound: AxisSet = copied.flat_map(|it| graph.bound_axes(it).to_vec()).collect();
         let over = own | (bound & graph.axes_of(at.free[0]));
-        let is_stored =
-            |graph: &Graph, value: NodeId| rebuilt.contains(&value) && graph.axes_of(value).intersects(over);
-        let needed = graph.reachable_through([at.body()], |value| !is_stored(graph, value));
+        // What is not copied must stay the same node, or a reduction in it would be made twice.
+        let is_copied = |graph: &Graph, value: NodeId| graph.axes_of(value).intersects(over);
+        let needed = graph
+            .reachable_through([at.body()], |value| is_copied(graph, value) && !rebuilt.contains(&value));
         at.bound[0] = graph.rewrite(&[at.body()], |graph, value, inside| {
-            if !is_stored(graph, value) || needed.binary_search(&value).is_err() {
+            if !is_copied(graph, value) || needed.binary_search(&value).is_err() {
+                return value;
+            }
+            if !rebuilt.contains(&value) {
                 return inside;
             }
             let tensor =

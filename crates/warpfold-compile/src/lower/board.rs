@@ -8,10 +8,13 @@ use warpfold_size::Size;
 use super::Lowering;
 use super::builder::Mask;
 use super::clearing::VECTOR_BYTES;
+use crate::space::Count;
 use crate::tile::Program;
 
 /// Each counter has a sector to itself, so that waiting on one does not hold up another.
 const COUNTER_BYTES: i64 = 32;
+/// A word of a chain's total, with its mark.
+pub(super) const SLOT_BYTES: u32 = 8;
 
 /// The count of tickets, then for a relay that of each band's posted tiles, and then the states.
 pub(super) struct Board {
@@ -30,7 +33,11 @@ impl Board {
         let bands: Size =
             geometry.blocks.iter().enumerate().filter(|it| it.0 != dim).map(|it| it.1.clone()).product();
         let counters = facts.simplify(&if is_chain { 1.into() } else { bands + 1 });
-        let each = if is_chain { 8 * program.chained_words() } else { 4 * program.mapping.posted_words() };
+        let each = if is_chain {
+            i64::from(SLOT_BYTES) * chained_slots(program)
+        } else {
+            4 * program.mapping.posted_words()
+        };
         let states = (geometry.all_blocks() * each).ceil_div(VECTOR_BYTES) * VECTOR_BYTES;
         scratch.push(&counters * COUNTER_BYTES + &states);
         let cleared = &counters * COUNTER_BYTES + if is_chain { states } else { 0.into() };
@@ -40,6 +47,11 @@ impl Board {
     pub fn cleared(&self) -> (usize, Size) {
         (self.scratch, self.cleared.clone())
     }
+}
+
+/// Those of each tile. They fill whole sectors, since a write waits for the polls of its sector.
+pub(super) fn chained_slots(program: &Program) -> i64 {
+    program.chained_words().rounded_up(COUNTER_BYTES / i64::from(SLOT_BYTES))
 }
 
 impl Lowering<'_> {

@@ -7,6 +7,7 @@ use warpfold_ir::scalar::{Op, Type};
 use warpfold_size::Size;
 
 use super::Lowering;
+use super::board::{SLOT_BYTES, chained_slots};
 use super::builder::Mask;
 use super::scan::{Climb, States};
 use super::terms::tree;
@@ -117,17 +118,14 @@ impl Lowering<'_> {
         words.chunks(count).zip(tiles).map(total).collect()
     }
 
-    /// The totals lie by row of tiles, word, tile and team.
+    /// The totals lie by row of tiles, tile, word and team.
     fn total_at(&mut self, scan: &Scan, climb: &Climb, tile: &Size, word: usize) -> Address {
         let (dim, counts, team) = (self.board().dim, &self.program.geometry.blocks, &climb.ladder.team);
         let others = self.problem.all_dims().iter().filter(|&other| other != dim);
         let row =
             others.fold(0.into(), |outer: Size, other| outer * &counts[other] + &self.place.blocks[other]);
-        let plane = row * self.program.chained_words() + (scan.at + word as i64 * i64::from(team.teams()));
-        self.on_board(
-            &(plane * &counts[dim] + tile * i64::from(team.teams()) + self.place.number(&team.kept)),
-            8,
-        )
+        let own = self.place.number(&team.kept) + (scan.at + word as i64 * i64::from(team.teams()));
+        self.on_board(&((row * &counts[dim] + tile) * chained_slots(self.program) + own), SLOT_BYTES)
     }
 
     fn touch(&mut self, action: Action, at: Address, mask: Mask) -> Value {

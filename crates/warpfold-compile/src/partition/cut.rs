@@ -151,8 +151,12 @@ impl<'a> Division<'a> {
             }
         }
         self.reread = self.stores.iter().copied().filter(|store| is_worth_rereading(graph, store)).collect();
-        let is_handed =
-            |id: NodeId| of_results.contains_key(&id) || (computed.contains(&id) && is_costly(graph, id));
+        // A stored product is rounded, so its sum's bits would depend on the cut.
+        let must_fuse = |id: NodeId| setting.options.batch_invariant && graph.is_fusable_product(id);
+        let is_handed = |id: NodeId| {
+            (of_results.contains_key(&id) || (computed.contains(&id) && is_costly(graph, id)))
+                && !must_fuse(id)
+        };
 
         let left = graph.stores.iter().filter(|store| !self.stores.contains(store));
         let mut pending: std::collections::BTreeSet<NodeId> = left.map(|store| store.value).collect();

@@ -40,7 +40,9 @@ impl Sum {
     /// Whether one pass pays. `is_shared` says that some other work needs what its terms are made of.
     pub fn is_worth_a_state(&self, graph: &Graph, facts: &Facts, is_shared: bool) -> bool {
         let numel = facts.interval(&graph.numel(self.over.axes.iter().copied()));
-        !numel.within(0, if is_shared { HELD_ROW } else { SHORT_ROW })
+        // The axis of segments has the whole batch, which must not decide a row's algorithm.
+        self.over.span.is_some_and(|span| span.owner.is_some())
+            || !numel.within(0, if is_shared { HELD_ROW } else { SHORT_ROW })
     }
 }
 

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::descent::{self, Effort, Priced};
 use super::{Search, Step};
 use crate::cost::Model;
+use crate::error::CompileError;
 use crate::partition::{Cut, Work};
 use crate::region::{Analysis, Setting};
 use crate::space::{Mapping, Problem, Schedule};
@@ -61,7 +62,7 @@ impl Junction {
     }
 
     /// The launch that a schedule stands for, or the first rule that it breaks.
-    pub fn follow(self: &Rc<Self>, schedule: &Schedule) -> Result<Step, String> {
+    pub fn follow(self: &Rc<Self>, schedule: &Schedule) -> Result<Step, &'static str> {
         let (mut skipped, mut reason) = (0, None);
         for cut in 0..self.cuts.len() {
             match self.fit(cut, schedule) {
@@ -79,7 +80,13 @@ impl Junction {
                 None => {}
             }
         }
-        Err(reason.unwrap_or("the launch has no form with such dims").into())
+        Err(reason.unwrap_or("the launch has no form with such dims"))
+    }
+
+    /// As [`Self::follow`], for a schedule that the caller gave for the launch of this number.
+    pub fn obey(self: &Rc<Self>, schedule: &Schedule, launch: usize) -> Result<Step, CompileError> {
+        self.follow(schedule)
+            .map_err(|reason| CompileError::IllegalSchedule { launch, reason: reason.into() })
     }
 
     /// The plainest schedule that [`Self::follow`] takes to this cut and mapping.
@@ -104,7 +111,8 @@ impl Junction {
             else {
                 continue;
             };
-            let beyond = search.cheapest(rest).1 + search.scratch_penalty(&self.cuts[cut]);
+            let Some((_, of_rest)) = search.cheapest(rest) else { continue };
+            let beyond = of_rest + search.scratch_penalty(&self.cuts[cut]);
             all.extend(found.into_iter().map(|priced| (priced.cost + beyond, cut, priced)));
         }
         all.sort_by(|a, b| a.0.total_cmp(&b.0));

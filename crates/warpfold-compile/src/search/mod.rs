@@ -16,6 +16,7 @@ pub(crate) use junction::Junction;
 pub use version1::Version1;
 
 use crate::cost::{LIVE_SHARE, Model, Rates};
+use crate::error::CompileError;
 use crate::partition::{Cut, Work};
 use crate::region::Setting;
 use crate::space::{Geometry, Mapping, Schedule};
@@ -86,41 +87,41 @@ impl Search {
         search
     }
 
-    /// An entry of `choices` sets the launch at its position, and the search picks the rest. An error names a launch,
-    /// and the rule that its choice breaks. It may stop after `launches`.
+    /// The `steps` that are made already, and then those for the `work` that they leave. An entry of `choices` sets the launch
+    /// at its position, and the search picks the rest. It may stop after `launches`.
     pub fn plan(
         &self,
+        mut steps: Vec<Step>,
         mut work: Work,
         choices: &[Option<Schedule>],
         launches: usize,
-    ) -> Result<Vec<Step>, (usize, String)> {
-        let mut steps: Vec<Step> = Vec::new();
+    ) -> Result<Vec<Step>, CompileError> {
         while work.remaining() > 0 && steps.len() < launches {
             let later = choices.get(steps.len()..).unwrap_or_default();
-            match later.first() {
-                Some(Some(schedule)) => steps.push(
-                    Junction::new(self, &work).follow(schedule).map_err(|reason| (steps.len(), reason))?,
-                ),
-                _ => steps.extend(
-                    self.cheapest(work)
-                        .0
-                        .into_iter()
-                        .take(later.iter().position(Option::is_some).unwrap_or(usize::MAX)),
-                ),
+            if let Some(Some(schedule)) = later.first() {
+                steps.push(Junction::new(self, &work).obey(schedule, steps.len())?);
+            } else {
+                let Some((cheapest, _)) = self.cheapest(work) else {
+                    assert!(self.setting.options.force.is_some(), "some schedule suits some cut");
+                    return Err(CompileError::CannotForce);
+                };
+                steps.extend(
+                    cheapest.into_iter().take(later.iter().position(Option::is_some).unwrap_or(usize::MAX)),
+                );
             }
             work = steps.last().expect("there was work").rest();
         }
         Ok(steps)
     }
 
-    fn cheapest(&self, work: Work) -> (Vec<Step>, f64) {
+    fn cheapest(&self, work: Work) -> Option<(Vec<Step>, f64)> {
         let slack = if work.remaining() > MUCH_WORK { 2.0 * self.launch_penalty(1, 0.0) } else { 0.0 };
         let mut paths =
             BTreeMap::from([(work.remaining(), Path { steps: Vec::new(), work, cost: 0.0, outlook: 0.0 })]);
         loop {
-            let (remaining, path) = paths.pop_last().expect("some schedule suits some cut");
+            let (remaining, path) = paths.pop_last()?;
             if remaining == 0 {
-                return (path.steps, path.cost);
+                return Some((path.steps, path.cost));
             }
             if paths.values().any(|further| further.outlook <= path.outlook + slack) {
                 continue;

@@ -1,6 +1,6 @@
 //! A loop stops early where all that it folds is masked from some length on.
 
-use warpfold_ir::graph::{MAX_LENGTH, NodeId, ReductionId};
+use warpfold_ir::graph::{NodeId, ReductionId};
 use warpfold_size::Size;
 
 use super::legality::Reason;
@@ -20,7 +20,7 @@ impl Problem {
 
     /// A row may have no bound but its own length, which is data.
     pub(super) fn check_endless_loops(&self, mapping: &Mapping) -> Result<(), Reason> {
-        for dim in self.all_dims().iter().filter(|&dim| self.dims[dim].least >= MAX_LENGTH) {
+        for dim in self.all_dims().iter().filter(|&dim| self.dims[dim].is_endless()) {
             let mut cutoffs = mapping.nest.cutoffs.iter().filter(|it| it.0 == dim);
             require!(
                 !mapping.schedule.tiles[dim].is_spread()

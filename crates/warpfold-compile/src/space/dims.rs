@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
-use warpfold_ir::graph::AxisId;
+use warpfold_ir::graph::{AxisId, MAX_LENGTH};
 use warpfold_size::Size;
 
 use super::schedule::Label;
@@ -45,6 +45,11 @@ pub(crate) struct Dim {
 impl Dim {
     pub fn constant(&self) -> Option<i64> {
         (self.least == self.most).then_some(self.most)
+    }
+
+    /// Whether only data bounds its rows.
+    pub fn is_endless(&self) -> bool {
+        self.least >= MAX_LENGTH
     }
 
     pub fn is_scanned(&self) -> bool {

@@ -32,6 +32,12 @@ pub(super) struct FixedOrder {
     pub is_innermost: bool,
 }
 
+impl Problem {
+    pub(super) fn fixed_order(&self, dim: usize) -> Option<&FixedOrder> {
+        self.fixed.iter().find(|it| it.dim == dim)
+    }
+}
+
 impl FixedOrder {
     /// `None` where the problem's form cannot keep the orders.
     pub fn all(problem: &Problem) -> Option<Vec<FixedOrder>> {
@@ -104,8 +110,11 @@ impl FixedOrder {
             .and_then(|load| graph.tensor_of(load))
             .map_or(4, |tensor| graph.tensors[tensor].dtype.bytes());
         let is_innermost = widest.is_none_or(|load| is_last_in(graph, load, it));
-        let vector =
-            if is_innermost { power_in(it.multiple as u32).min(Graph::PHASE_BYTES / bytes) } else { 1 };
+        let vector = if is_innermost && !it.is_endless() {
+            power_in(it.multiple as u32).min(Graph::PHASE_BYTES / bytes)
+        } else {
+            1
+        };
 
         let whole = |lanes: i64| {
             let lanes = (lanes.max(1) as u32).next_power_of_two();
@@ -136,6 +145,8 @@ impl FixedOrder {
                     looped(1, 1, 1)
                 }
             }
+            // Most such rows are short, and each has a team to itself.
+            _ if it.is_endless() => looped(if is_innermost { WARP } else { COLUMN_LANES }, 4, 1),
             _ if is_innermost && holds(MAX_PERSISTENT_RBLOCK.into()) => {
                 whole(it.most.ceil_over(&HELD_ELEMENTS).max(LINE_LANES.min(it.most / i64::from(vector))))
             }
@@ -154,7 +165,9 @@ impl FixedOrder {
     pub fn is_kept_by(&self, problem: &Problem, mapping: &Mapping) -> bool {
         let (schedule, digit) = (&mapping.schedule, mapping.digit(self.dim));
         let has_place = digit.stride == 1 || !self.is_innermost;
-        let is_plain = !schedule.has_tail && problem.peeled_dim(schedule) != Some(self.dim);
+        let is_plain = !schedule.has_tail
+            && problem.peeled_dim(schedule) != Some(self.dim)
+            && !(schedule.is_blocked && problem.dims[self.dim].is_scanned());
         schedule.tiles[self.dim] == self.tile
             && has_place
             && is_plain

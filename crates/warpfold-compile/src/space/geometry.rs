@@ -100,7 +100,8 @@ impl<T: Count> Geometry<T> {
                 }
                 _ if tile.cluster == 1 => (1.into(), length.clone()),
                 _ => {
-                    let (blocks, grain) = (i64::from(tile.cluster), i64::from(share_grain(schedule, dim)));
+                    let (blocks, grain) =
+                        (i64::from(tile.cluster), i64::from(share_grain(problem, schedule, dim)));
                     (blocks.into(), length.ceil_over(&(grain * blocks).into()).times(&grain.into()))
                 }
             };
@@ -162,8 +163,9 @@ impl Geometry<Size> {
 }
 
 /// The elements that a cluster's shares of a dim are multiples of.
-pub(super) fn share_grain(schedule: &Schedule, dim: usize) -> u32 {
-    schedule.tiles[dim].vector * if dim == 0 { SHARE_GRAIN } else { 1 }
+pub(super) fn share_grain(problem: &Problem, schedule: &Schedule, dim: usize) -> u32 {
+    let is_contiguous = problem.fixed_order(dim).map_or(dim == 0, |it| it.is_innermost);
+    schedule.tiles[dim].vector * if is_contiguous { SHARE_GRAIN } else { 1 }
 }
 
 fn resident_blocks(problem: &Problem, schedule: &Schedule) -> i64 {

@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use warpfold_ir::EntityRef;
-use warpfold_ir::graph::{AxisId, AxisSet, Graph, Node, NodeId, Placing, ReductionId, Store, TensorId};
+use warpfold_ir::graph::{
+    AxisId, AxisSet, Graph, MAX_LENGTH, Node, NodeId, Placing, ReductionId, Store, TensorId,
+};
 use warpfold_size::Size;
 
 use super::access::Peel;
@@ -13,6 +15,9 @@ use super::fixed_order::FixedOrder;
 use super::schedule::Label;
 use super::{Access, Cover, Dim, Dims, Nest, RowBound, Schedule, Tile, grouping};
 use crate::region::{Analysis, Operand, Port, Setting, alignment};
+
+/// Stands for the length of a row that only data bounds.
+const ENDLESS_ROW: i64 = 1 << 10;
 
 /// An operand is large from this share of the largest on. Less is not worth a copy, or narrowing the others for.
 const LARGE_SHARE: f64 = 0.125;
@@ -319,7 +324,8 @@ fn dim(analysis: &Analysis, axes: Vec<AxisId>) -> Dim {
     let RowBound { numel: length, at_most } = RowBound::of(facts, &region.graph.numel(axes.iter().copied()));
     let (set, congruence): (AxisSet, _) = (axes.iter().copied().collect(), facts.congruence(&length));
     let parts: AxisSet = region.finished_parts.into_iter().collect();
-    let sample = |values: &Vec<i64>| Size::evaluate(&length, values).unwrap_or(i64::MAX).clamp(1, 1 << 48);
+    let longest = if length.as_constant() == Some(MAX_LENGTH) { ENDLESS_ROW } else { MAX_LENGTH };
+    let sample = |values: &Vec<i64>| Size::evaluate(&length, values).unwrap_or(i64::MAX).clamp(1, longest);
     Dim {
         label: Label {
             axes: (set - parts).iter().map(|axis| 1 << axis.index()).sum(),

@@ -1,6 +1,6 @@
 //! How a thread sums products: in a few chains of fused multiply-adds, or in one that runs through a whole loop.
 
-use warpfold_ir::graph::{Node, ReductionId};
+use warpfold_ir::graph::ReductionId;
 use warpfold_ir::scalar::Op;
 
 use super::{Count, Cover, Dims, MAX_CHAIN, Mapping, Problem};
@@ -18,7 +18,7 @@ impl Mapping {
         let trips = || problem.dims[dim].most.ceil_over(&(tile.extent() * tile.cluster).into());
         problem.analysis.reductions[&id].op == Some(Op::Add)
             && reduction.prefix.is_none()
-            && matches!(graph.node(reduction.elements[0]), Node::Apply(Op::Fma, it) if matches!(graph.node(it[2]), Node::Constant(_)))
+            && graph.is_fusable_product(reduction.elements[0])
             && tile.cover == Cover::Loop
             && fold.folded & self.looped == Dims::of(dim)
             && problem.fixed.is_empty()

@@ -42,6 +42,7 @@ impl Problem {
                         // Lanes that lie far apart along the contiguous dim need a window.
                         let is_blocked = self.scans().next().is_some()
                             && self.dims.iter().all(|dim| !dim.is_sorted)
+                            && self.fixed.iter().all(|it| !self.dims[it.dim].is_scanned())
                             && (staging.loads || !self.dims[inner].is_scanned());
                         let kind = self.sizes(Schedule { is_peeled, staging, is_blocked, ..outline }, inner);
                         let overlap =
@@ -130,7 +131,7 @@ impl Problem {
                 _ if dim.most <= 1 << 19 => &[Cover::Whole, Cover::Loop],
                 _ => &[Cover::Loop],
             };
-            let fixed = self.fixed.iter().find(|it| it.dim == number);
+            let fixed = self.fixed_order(number);
             let mut tiles: Vec<Tile> = fixed.map_or_else(
                 || covers.iter().map(|&cover| Tile { label: dim.label, cover, ..Tile::UNIT }).collect(),
                 |it| vec![it.tile],
@@ -172,7 +173,7 @@ impl Problem {
     }
 
     fn sizes(&self, mut outline: Schedule, inner: usize) -> Vec<Schedule> {
-        let is_free = |dim: usize| self.fixed.iter().all(|it| it.dim != dim);
+        let is_free = |dim: usize| self.fixed_order(dim).is_none();
         for dim in self.all_dims().iter().filter(|&dim| is_free(dim)) {
             let along = self
                 .accesses

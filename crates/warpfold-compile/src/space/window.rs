@@ -56,7 +56,7 @@ impl Window {
             let is_cut = tile.is_spread() || tile.is_shared() || trip == Some(step.dim);
             let is_covered = !is_peeled && (!is_cut || is_one_vector(problem, schedule, step.dim));
             let mut origins =
-                if tile.cluster > 1 { power_in(share_grain(schedule, step.dim)) } else { u32::MAX };
+                if tile.cluster > 1 { power_in(share_grain(problem, schedule, step.dim)) } else { u32::MAX };
             if tile.is_numbered() || trip == Some(step.dim) {
                 origins = origins.min(power_in(tile.step()));
             }

@@ -28,16 +28,17 @@ pub fn quantize(x: Val, axes: impl AsRef<[Axis]>, dtype: DType) -> (Val, Val) {
             return (x, x);
         }
     };
-    let x = x.to_float().or_past_end(axes.as_ref(), 0.0);
-    let peak = x.abs().max(axes).maximum(LEAST_MAGNITUDE);
+    let live = |it: Val| it.or_past_end(axes.as_ref(), 0.0);
+    let x = live(x.to_float());
+    let peak = x.abs().max(&axes).maximum(LEAST_MAGNITUDE);
     if x.dtype() != F64 {
         let scale = peak / greatest;
-        return ((x / scale).round_to(dtype), scale);
+        return (live(x / scale).round_to(dtype), scale);
     }
     // An f64 row goes by way of f32 too, unless that cannot hold it.
     let fits = peak.cast(F32).is_finite();
     let scale = fits.select(peak.cast(F32) / greatest, peak / greatest);
-    ((fits.select(x.cast(F32), x) / scale).cast(F32).round_to(dtype), scale)
+    (live(fits.select(x.cast(F32), x) / scale).cast(F32).round_to(dtype), scale)
 }
 
 /// The numbers that the results of [`quantize`] or [`quantize_mxfp4`](super::quantize_mxfp4) stand for.

@@ -205,6 +205,11 @@ impl Graph {
         Some(*op).filter(|op| op.is_reducing() && has(Side::Left) && has(Side::Right))
     }
 
+    /// Whether a node is a product that a sum may fuse with: a multiply-add whose addend is a constant.
+    pub fn is_fusable_product(&self, id: NodeId) -> bool {
+        matches!(self.node(id), Node::Apply(Op::Fma, it) if matches!(self.node(it[2]), Node::Constant(_)))
+    }
+
     /// The tensor that a node loads from.
     pub fn tensor_of(&self, id: NodeId) -> Option<TensorId> {
         if let Node::Load { tensor, .. } = *self.node(id) { Some(tensor) } else { None }
