@@ -1,6 +1,6 @@
 //! The RBLOCK rule, and the few things that any good default has. None of these runs a kernel.
 
-use warpfold::{BF16, DType, Error, F32, Options, Program, Scenario, Target, internals};
+use warpfold::{BF16, DType, Error, F32, I32, Options, Program, Scenario, Target, internals};
 use warpfold_bench::{Declared, Length, Op};
 use warpfold_compile::{Compiler, Decision, Force};
 use warpfold_ir::kernel::{Inst, Space};
@@ -59,6 +59,18 @@ fn persistent_needs_a_proof() {
         let error = softmax(width).explain(&forced).unwrap_err();
         assert!(matches!(&error, Error::NotPersistent { numel, .. } if numel == expression), "{error}");
     }
+}
+
+#[test]
+fn a_step_that_cannot_be_persistent_is_refused() {
+    let program = Program::build("weigh", |k| {
+        let (tokens, segments) = (k.axis("tokens").exactly(1 << 18), k.axis("segments").exactly(100));
+        tokens.split_at(segments, k.input("offsets", I32, [k.axis("bounds")]));
+        k.output("y", F32, [tokens], k.input("x", F32, [tokens]) * k.input("w", F32, [segments]));
+    });
+    let error =
+        program.unwrap().explain(&Scenario::new().options(&Options::new().force_persistent())).unwrap_err();
+    assert!(matches!(&error, Error::Limit(text) if text.contains("cannot force")), "{error}");
 }
 
 #[test]

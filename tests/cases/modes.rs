@@ -1,6 +1,6 @@
 //! The options that promise bits: batch invariance, precision, and the same bits on every run.
 
-use warpfold::{Axis, BF16, F32, Program, Val, internals, ops};
+use warpfold::{Axis, BF16, F32, I32, Program, Val, internals, ops};
 use warpfold_bench::{Length, Op};
 use warpfold_compile::Compiler;
 use warpfold_ir::scalar::Scalar;
@@ -99,6 +99,39 @@ fn another_reduction_does_not_let_the_batch_change_a_rows_bits() {
     for (batch, layout) in [(1, Layout::dense().offset(1)), (500, Layout::dense())] {
         assert_eq!(first_row(batch, layout), alone, "among {batch}");
     }
+}
+
+#[test]
+fn long_scans_and_sums_have_the_same_bits_in_any_layout() {
+    let first_row = |rows: usize, layout: Layout| {
+        let case = Case::dynamic([rows, 20_001], |k, [rows, n]| {
+            let x = k.input("x", F32, [rows, n]);
+            k.output("y", F32, [rows, n], x.cumsum(n) + x.sum(n));
+        });
+        let case = case.data("x", Data::by(|at| ((at * at) as f64).sin())).layout("x", layout);
+        bits(&case.options(|options| options.batch_invariant(true)), &Vec::new())[..20_001].to_vec()
+    };
+    let alone = first_row(1, Layout::dense());
+    for (rows, layout) in [(1, Layout::dense().offset(1)), (3, Layout::ordered(&[1, 0]))] {
+        assert!(first_row(rows, layout.clone()) == alone, "among {rows}, {layout}");
+    }
+}
+
+#[test]
+fn a_segment_has_the_same_bits_in_any_batch() {
+    let first_segments = |count: usize| {
+        let program = Program::build("pool", |k| {
+            let (tokens, segments) = (k.axis("tokens"), k.axis("segments"));
+            let members = tokens.split_at(segments, k.input("offsets", I32, [k.axis("bounds")]));
+            let x = k.input("x", F32, [tokens]);
+            k.output("y", F32, [segments], (ops::softmax(x, members) * x).sum(members));
+        });
+        let case = Case::of(program.unwrap(), &[("tokens", 3 * count), ("bounds", count + 1)])
+            .data("x", Data::by(|at| ((at * at) as f64).sin()))
+            .data("offsets", Data::by(|at| 3.0 * at as f64));
+        bits(&case.options(|options| options.batch_invariant(true)), &Vec::new())[..20].to_vec()
+    };
+    assert_eq!(first_segments(150), first_segments(20));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Ragged axes beside the rest of the language. The reference shares the DSL's meaning, so each answer here is written out.
 
-use warpfold::{Axis, Builder, Device, F32, I32, Program, Random, Tensor, Val, ops};
+use warpfold::{Axis, Builder, Device, F8E4M3, F32, I32, Program, Random, Tensor, Val, ops};
 
 use crate::harness::{Case, check, check_all};
 use crate::ragged::{cut, segmented};
@@ -242,4 +242,13 @@ fn a_token_with_no_segment_has_no_group_when_all_groups_are_empty() {
         k.output("y", F32, [tokens], x + k.input("w", F32, [groups]));
     });
     check(case.data("starts", [0.0]).gives("y", [0.0]));
+}
+
+#[test]
+fn a_nan_in_a_row_does_not_reach_its_quantised_padding() {
+    let case = two_rows([1, 1], [f64::NAN, 3.0, 448.0, 5.0], |k, x, [rows, live, padded]| {
+        let values = ops::quantize(x, live, F8E4M3).0.cast(F32);
+        k.output("is_zero", F32, [rows, padded], values.eq(0.0).cast(F32));
+    });
+    check(case.gives("is_zero", [0.0, 1.0, 0.0, 1.0]));
 }

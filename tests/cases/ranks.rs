@@ -174,3 +174,13 @@ fn over_ragged_axes() {
     ];
     check_all(cases.map(|case| case.sample(1)));
 }
+
+#[test]
+fn a_median_among_ties_with_a_norm_of_a_scan() {
+    let case = Case::dynamic([2, 33, 129], |k, [a, b, c]| {
+        let sums = k.input("x", F32, [a, b, c]).cumsum(c);
+        let norm = sums.l2_norm(b);
+        k.output("is_norm", F32, [a, c], sums.maximum(norm * 2.0).median(b).eq(norm * 2.0).cast(F32));
+    });
+    check(case.data("x", Data::by(|at| ((at * at) as f64).sin())).gives("is_norm", [1.0; 258]));
+}

@@ -148,8 +148,9 @@ impl Variants {
         }
 
         let mut samples: Vec<Vec<i64>> = Vec::new();
-        for aims in aims {
-            let mut values = typical::lengths(graph, &guards.facts, &aims, &guards.ragged);
+        for (aims, place) in aims.iter().zip(Place::ALL) {
+            let mut values =
+                typical::lengths(graph, &guards.facts, aims, &guards.ragged, matches!(place, Place::Far));
             for id in graph.tensors.keys().filter(|&id| graph.tensors[id].role != Role::Scratch) {
                 for (dim, stride) in Layout::dense(graph, &graph.tensors[id]).strides.iter().enumerate() {
                     values[graph.stride_symbol(id, dim).0 as usize] = stride.evaluate(&values).unwrap_or(0);
@@ -314,7 +315,8 @@ enum Place {
     Low,
     Middle,
     /// As typical, but with rows of no upper bound as long as a device has room for. Where each block reads what all
-    /// the others of its row have found, the cost grows as the square, and only shows there.
+    /// the others of its row have found, the cost grows as the square, and only shows there. And a product of
+    /// lengths has its outermost long, where the other places have its innermost.
     Far,
 }
 

@@ -26,7 +26,13 @@ impl Aim {
 
 /// Values for the call symbols, with the lengths set so that each of `aims`, in turn, is met as nearly as the bounds on
 /// them all allow. `ragged` pairs a length with a number that must not divide it.
-pub(super) fn lengths(graph: &Graph, facts: &Facts, aims: &[Aim], ragged: &[(Size, i64)]) -> Vec<i64> {
+pub(super) fn lengths(
+    graph: &Graph,
+    facts: &Facts,
+    aims: &[Aim],
+    ragged: &[(Size, i64)],
+    is_outer_long: bool,
+) -> Vec<i64> {
     let symbols = (0..graph.lengths.len() as u32).map(Symbol);
     let mut values = vec![0; graph.symbol_count()];
     for symbol in symbols.clone() {
@@ -43,8 +49,11 @@ pub(super) fn lengths(graph: &Graph, facts: &Facts, aims: &[Aim], ragged: &[(Siz
     for aim in aims.iter().chain(&unaimed) {
         let mut free: Vec<Symbol> = facts.simplify(&aim.numel).symbols();
         free.retain(|symbol| !settled.contains(symbol));
-        // The innermost axis is usually declared last, and takes all of the size that it can.
-        for &symbol in free.iter().rev() {
+        // The innermost axis is usually declared last. The first to grow takes all of the size that it can.
+        if !is_outer_long {
+            free.reverse();
+        }
+        for &symbol in &free {
             grow(&mut values, symbol, Steps::of(facts, symbol), aim, &limits);
         }
         settled.extend(free.into_iter().filter(|_| !aim.is_open));
