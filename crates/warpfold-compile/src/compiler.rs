@@ -203,8 +203,9 @@ impl Compiler {
     fn search(&self, variant: Variant) -> Result<(Search, Work), CompileError> {
         let program = expand(&self.graph, &variant.facts, self.options);
         program.verify()?;
-        let setting = Setting { variant, target: self.target, options: self.options };
-        Ok((Search::new(setting, self.rates, &program), Work::new(&program)))
+        let setting = Setting { program, variant, target: self.target, options: self.options };
+        let work = Work::new(&setting.program);
+        Ok((Search::new(setting, self.rates), work))
     }
 
     fn steps(&self, key: &VariantKey, choices: &[Option<Schedule>]) -> Result<Vec<Step>, CompileError> {

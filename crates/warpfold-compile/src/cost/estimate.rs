@@ -38,8 +38,8 @@ const BLENDING: f64 = 2.0;
 /// The chance that the registers are too many for as many blocks as were counted on.
 const CROWDING_CHANCE: f64 = 0.35;
 
-/// However far rows are padded, the longest is taken to be no more than this many times the mean.
-const MOST_SKEW: f64 = 16.0;
+/// The longest row is taken to be this many times the mean. It ignores how far rows are padded, so that the plan does too.
+const SKEW: f64 = 8.0;
 
 /// What one launch asks of a GPU, at one call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -205,9 +205,9 @@ impl Demand {
             microseconds += (wave(rest).0 - first * rest / places)
                 / (1.0 + BLENDING * full.sqrt() / (1.0 + self.trips.ln()));
         }
-        if let Some(live) = self.live {
+        if self.live.is_some() {
             // The longest block starts half way through, on average.
-            microseconds += (alone * live.recip().min(MOST_SKEW) - microseconds / 2.0).max(alone);
+            microseconds += (alone * SKEW - microseconds / 2.0).max(alone);
         }
         let spilling = self.spilled * (NEAR_SPILL + FAR_SPILL * self.spilled.powi(2));
         let doubt = if self.is_doubtful { STAGING_DOUBT } else { 0.0 } + doublings.min(1.0) * CLUSTER_DOUBT;

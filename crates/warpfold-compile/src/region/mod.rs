@@ -17,6 +17,8 @@ use crate::variant::Variant;
 
 /// What stays the same through all the launches of a plan.
 pub(crate) struct Setting {
+    /// The whole of it, before any cut.
+    pub program: Graph,
     pub variant: Variant,
     pub target: Target,
     pub options: Options,

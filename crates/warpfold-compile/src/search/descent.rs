@@ -13,6 +13,9 @@ use crate::space::Schedule;
 const REACH: f64 = 3.0;
 /// A step is taken only for this share of the time, so that no choice is made for nothing.
 const LEAST_GAIN: f64 = 2e-4;
+/// The kinds that descents start from. The tuner wants many, and so do uneven parts, whose seeds lie far from their best.
+const FEW_KINDS: usize = 6;
+const MANY_KINDS: usize = 24;
 /// Each schedule takes longer to price as its operands multiply, so past this many fewer kinds are tried.
 const MANY_OPERANDS: usize = 16;
 
@@ -57,8 +60,10 @@ pub(super) fn explore(search: &Search, models: &[Rc<Model>], effort: Effort, to_
     }
     starts.sort_by(|a, b| a.cost.total_cmp(&b.cost));
     let operands = models.first().map_or(0, |model| model.problem.accesses.len());
-    let kinds =
-        (if effort == Effort::Quick { 6 } else { 24 } * MANY_OPERANDS / operands.max(MANY_OPERANDS)).max(1);
+    let is_quick = effort == Effort::Quick && !models.iter().any(|model| model.problem.has_uneven_parts());
+    let kinds = ((if is_quick { FEW_KINDS } else { MANY_KINDS }) * MANY_OPERANDS
+        / operands.max(MANY_OPERANDS))
+    .max(1);
     let mut best = to_beat;
     for start in starts.into_iter().take(kinds) {
         if start.cost < best * REACH {

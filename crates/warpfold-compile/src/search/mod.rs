@@ -80,10 +80,12 @@ impl Step {
 }
 
 impl Search {
-    pub fn new(setting: Setting, rates: Rates, program: &Graph) -> Search {
+    pub fn new(setting: Setting, rates: Rates) -> Search {
         let mut search = Search { setting: Rc::new(setting), rates, weights: Vec::new() };
-        search.weights =
-            search.floors(program, &[]).map(|floor| 1.0 / floor.max(f64::MIN_POSITIVE)).collect();
+        search.weights = search
+            .floors(&search.setting.program, &[])
+            .map(|floor| 1.0 / floor.max(f64::MIN_POSITIVE))
+            .collect();
         search
     }
 

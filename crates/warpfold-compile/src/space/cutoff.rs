@@ -18,6 +18,11 @@ impl Problem {
         self.folds.iter().any(|&(id, _)| self.cutoff(id, dim).is_some())
     }
 
+    /// Whether blocks share out rows that stop early.
+    pub fn has_uneven_parts(&self) -> bool {
+        self.all_dims().iter().any(|dim| self.dims[dim].is_split && self.can_stop_along(dim))
+    }
+
     /// A row may have no bound but its own length, which is data.
     pub(super) fn check_endless_loops(&self, mapping: &Mapping) -> Result<(), Reason> {
         for dim in self.all_dims().iter().filter(|&dim| self.dims[dim].is_endless()) {

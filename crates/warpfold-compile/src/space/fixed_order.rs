@@ -1,7 +1,8 @@
 //! The order of combining where it must not be left to the search.
 //!
 //! In the batch-invariant mode a row's bits depend on the program and its own length alone. And a reduction that two
-//! launches or ranks each compute must give both the same bits. The tile of such a dim is a function of the reduction.
+//! launches or ranks each compute must give both the same bits. The tile of such a dim is a function of the whole
+//! program's first reduction along it, whatever the cut.
 
 use warpfold_ir::graph::{Graph, Node, NodeId, ReductionId};
 use warpfold_ir::kernel::WARP;
@@ -46,9 +47,10 @@ impl FixedOrder {
         let originals = problem.graph().live_nodes();
         for id in originals.iter().filter_map(|&node| problem.graph().reduction_of(node)) {
             let (reducing, axes) = (&analysis.reductions[&id], problem.graph().reduction(id).axis_set());
+            let has_own_order = options.force.is_some() || options.batch_invariant;
             let is_serial = analysis.region.serial.intersects(axes)
                 && problem.graph().reduction(id).prefix.is_none()
-                && (options.force.is_none() || axes.intersects(problem.graph().axes_of_ranks()));
+                && (!has_own_order || axes.intersects(problem.graph().axes_of_ranks()));
 
             let dims = problem.dims_of(axes);
             let is_exact = problem
@@ -60,16 +62,16 @@ impl FixedOrder {
             if !(is_serial || options.batch_invariant) || dims.is_empty() || is_exact {
                 continue;
             }
-            // The first reduction along a dim sets the order of all.
             let dim = dims.iter().next().filter(|_| dims.len() == 1)?;
             let it = &problem.dims[dim];
             (!(it.is_scanned() && it.is_folded)).then_some(())?;
-            if it.is_scanned() {
-                all.extend(
-                    all.iter().all(|known| known.dim != dim).then(|| FixedOrder::of_scan(problem, id, dim)),
-                );
-            } else if all.iter().all(|known| known.dim != dim) {
-                all.push(FixedOrder::of(problem, id, dim, is_serial));
+            if all.iter().all(|known| known.dim != dim) {
+                let first = first_along(&problem.setting().program, it).unwrap_or((problem.graph(), id));
+                all.push(if it.is_scanned() {
+                    FixedOrder::of_scan(problem, first, dim)
+                } else {
+                    FixedOrder::of(problem, first, dim, is_serial)
+                });
             }
             let is_whole = all.iter().any(|order| order.dim == dim && order.tile.cover == Cover::Whole);
             (!reducing.has_steps() || problem.in_steps == is_whole).then_some(())?;
@@ -77,9 +79,8 @@ impl FixedOrder {
         Some(all)
     }
 
-    /// It does not look at the loads, which differ with the cut.
-    fn of_scan(problem: &Problem, id: ReductionId, dim: usize) -> FixedOrder {
-        let (it, kept) = (&problem.dims[dim], problem.graph().kept_axes(id));
+    fn of_scan(problem: &Problem, (graph, id): (&Graph, ReductionId), dim: usize) -> FixedOrder {
+        let (it, kept) = (&problem.dims[dim], graph.kept_axes(id));
         let is_innermost = kept.iter().all(|axis| it.axes.iter().any(|&own| own > axis));
         let (lanes, vector) =
             if is_innermost { (WARP, power_in(it.multiple as u32).min(4)) } else { (COLUMN_LANES, 1) };
@@ -99,12 +100,12 @@ impl FixedOrder {
         FixedOrder { dim, tile, is_innermost: is_innermost || tile.lanes > COLUMN_LANES }
     }
 
-    fn of(problem: &Problem, id: ReductionId, dim: usize, is_serial: bool) -> FixedOrder {
-        let (graph, it, force) = (problem.graph(), &problem.dims[dim], problem.setting().options.force);
+    fn of(problem: &Problem, (graph, id): (&Graph, ReductionId), dim: usize, is_serial: bool) -> FixedOrder {
+        let (it, force) = (&problem.dims[dim], problem.setting().options.force);
         let mut loads = graph.reachable(graph.reduction(id).elements.iter().copied());
         loads.retain(|&node| graph.tensor_of(node).is_some());
         let is_of_pairs = !loads.iter().any(|&load| graph.axes_of(load).includes(graph.kept_axes(id)));
-        loads.retain(|&load| problem.dims_of_node(load).contains(dim));
+        loads.retain(|&load| it.axes.iter().any(|&axis| graph.axes_of(load).contains(axis)));
         let widest = loads.iter().copied().max_by_key(|&load| graph.axes_of(load).len());
         let bytes = widest
             .and_then(|load| graph.tensor_of(load))
@@ -173,6 +174,21 @@ impl FixedOrder {
             && is_plain
             && (digit.count == 1 || schedule.exchange == Exchange::Direct)
     }
+}
+
+/// `None` for the parts of a split, which only a cut has.
+fn first_along<'a>(program: &'a Graph, dim: &Dim) -> Option<(&'a Graph, ReductionId)> {
+    let is_along = |&id: &ReductionId| {
+        let reduction = program.reduction(id);
+        reduction.prefix.is_some() == dim.is_scanned()
+            && dim.axes.iter().all(|axis| reduction.axes.contains(axis))
+    };
+    program
+        .live_nodes()
+        .into_iter()
+        .filter_map(|id| program.reduction_of(id))
+        .find(is_along)
+        .map(|id| (program, id))
 }
 
 /// Whether a dim comes last in a load, as the program declares it.
