@@ -20,9 +20,12 @@ impl Lowering<'_> {
         }
         let (masked, whole): (Vec<_>, Vec<_>) = groups.into_iter().partition(|(mask, _)| mask.is_some());
         let whole: Vec<Value> = whole.into_iter().flat_map(|(_, terms)| terms).collect();
+        // Whether a loop's first term is masked depends on its schedule, which must not change a fixed order.
+        let is_rounded = !masked.is_empty() && self.problem.has_fixed_orders();
         let totals =
             (!whole.is_empty()).then_some((None, whole)).into_iter().chain(masked).map(|(mask, terms)| {
                 let total = self.reduce_terms(op, terms);
+                let total = if is_rounded { self.rounded(total) } else { total };
                 let identity = op.identity(self.code.types[total]);
                 let identity = self.code.constant(identity);
                 self.code.masked(mask, total, identity)

@@ -34,6 +34,10 @@ pub(super) struct FixedOrder {
 }
 
 impl Problem {
+    pub fn has_fixed_orders(&self) -> bool {
+        !self.fixed.is_empty()
+    }
+
     pub(super) fn fixed_order(&self, dim: usize) -> Option<&FixedOrder> {
         self.fixed.iter().find(|it| it.dim == dim)
     }
@@ -59,7 +63,11 @@ impl FixedOrder {
                 .elements
                 .iter()
                 .all(|&it| !problem.graph().type_of(it).is_float());
-            if !(is_serial || options.batch_invariant) || dims.is_empty() || is_exact {
+            if !(is_serial || options.batch_invariant) || is_exact {
+                continue;
+            }
+            if dims.is_empty() {
+                (!reducing.has_steps() || problem.in_steps).then_some(())?;
                 continue;
             }
             let dim = dims.iter().next().filter(|_| dims.len() == 1)?;

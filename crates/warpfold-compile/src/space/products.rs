@@ -21,7 +21,7 @@ impl Mapping {
             && graph.is_fusable_product(reduction.elements[0])
             && tile.cover == Cover::Loop
             && fold.folded & self.looped == Dims::of(dim)
-            && problem.fixed.is_empty()
+            && !problem.has_fixed_orders()
             && each <= PRODUCTS_PER_CHAIN
             && self.elements(fold.kept) >= OVERLAPPING_SUMS
             && trips() <= MAX_CHAIN / i64::from(each)

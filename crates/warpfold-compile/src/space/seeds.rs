@@ -206,7 +206,7 @@ impl Problem {
         }
         all.extend(self.with_fullest_table(all[0], inner));
         // A fixed order's exchange, or a scan's, may leave room for few results.
-        if !self.fixed.is_empty() || self.scans().next().is_some() {
+        if self.has_fixed_orders() || self.scans().next().is_some() {
             all.push(self.narrowed(all[0], &is_free));
         }
         all
