@@ -10,6 +10,7 @@ use warpfold_ir::kernel::WARP;
 use super::access::power_in;
 use super::{Count, Cover, Dim, Exchange, MAX_PERSISTENT_RBLOCK, Mapping, Problem, Tile};
 use crate::options::Force;
+use crate::region::Setting;
 
 /// One thread unrolls a reduction of up to this many elements.
 const SERIAL_UNROLLED: i64 = 64;
@@ -74,7 +75,11 @@ impl FixedOrder {
             let it = &problem.dims[dim];
             (!(it.is_scanned() && it.is_folded)).then_some(())?;
             if all.iter().all(|known| known.dim != dim) {
-                let first = first_along(&problem.setting().program, it).unwrap_or((problem.graph(), id));
+                // Only a cut has the parts of a split.
+                let program = &problem.setting().program;
+                let first = along(program, it, it.is_scanned())
+                    .next()
+                    .map_or((problem.graph(), id), |id| (program, id));
                 all.push(if it.is_scanned() {
                     FixedOrder::of_scan(problem, first, dim)
                 } else {
@@ -184,19 +189,17 @@ impl FixedOrder {
     }
 }
 
-/// `None` for the parts of a split, which only a cut has.
-fn first_along<'a>(program: &'a Graph, dim: &Dim) -> Option<(&'a Graph, ReductionId)> {
-    let is_along = |&id: &ReductionId| {
+/// Whether a total that some cut puts in the same launch would change how a batch-invariant dim is dealt to its lanes.
+pub(super) fn is_ordered_elsewhere(Setting { program, options, .. }: &Setting, dim: &Dim) -> bool {
+    options.batch_invariant && along(program, dim, false).any(|id| program.reduction(id).is_ordered())
+}
+
+/// The scans or the totals that take in a dim.
+fn along(program: &Graph, dim: &Dim, are_scans: bool) -> impl Iterator<Item = ReductionId> {
+    program.live_nodes().into_iter().filter_map(|id| program.reduction_of(id)).filter(move |&id| {
         let reduction = program.reduction(id);
-        reduction.prefix.is_some() == dim.is_scanned()
-            && dim.axes.iter().all(|axis| reduction.axes.contains(axis))
-    };
-    program
-        .live_nodes()
-        .into_iter()
-        .filter_map(|id| program.reduction_of(id))
-        .find(is_along)
-        .map(|id| (program, id))
+        reduction.prefix.is_some() == are_scans && dim.axes.iter().all(|axis| reduction.axes.contains(axis))
+    })
 }
 
 /// Whether a dim comes last in a load, as the program declares it.

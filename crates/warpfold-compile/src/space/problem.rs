@@ -11,7 +11,7 @@ use warpfold_ir::graph::{
 use warpfold_size::Size;
 
 use super::access::Peel;
-use super::fixed_order::FixedOrder;
+use super::fixed_order::{FixedOrder, is_ordered_elsewhere};
 use super::schedule::Label;
 use super::{Access, Cover, Dim, Dims, Nest, RowBound, Schedule, Tile, grouping};
 use crate::region::{Analysis, Operand, Port, Setting, alignment};
@@ -152,7 +152,8 @@ impl Problem {
                 if reduction.is_sort() {
                     (dim.is_sorted, dim.can_spread, dim.can_loop) = (true, false, false);
                 }
-                dim.is_ordered |= reduction.is_ordered() && reduction.prefix.is_none();
+                dim.is_ordered |= reduction.prefix.is_none()
+                    && (reduction.is_ordered() || is_ordered_elsewhere(&analysis.setting, dim));
                 let in_order = || reduction.axes.iter().filter(|axis| dim.axes.contains(axis)).eq(&dim.axes);
                 (!reduction.is_ordered() || (fold.folded.len() == 1 && in_order())).then_some(())?;
             }
