@@ -288,7 +288,7 @@ impl Counter<'_> {
         let is_joined = |&&number: &&usize| {
             let (id, fold) = problem.folds[number];
             fold.folded.intersects(self.masked)
-                || scope.own.is_none_or(|dim| !mapping.has_one_chain(problem, id, dim))
+                || scope.own.is_none_or(|dim| mapping.chained_products(problem, id, dim).is_none())
         };
         for &number in scope.carried.iter().filter(is_joined) {
             trip.pipes += self.folds[number].combine * elements(problem.folds[number].1.kept);

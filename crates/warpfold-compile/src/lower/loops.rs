@@ -17,10 +17,8 @@ impl Lowering<'_> {
             (it.dim, self.place.spans[it.dim].clone(), self.mapping.schedule.tiles[it.dim]);
         let jobs = || it.carried.iter().chain(&it.running);
         let (carried, mut running) = (self.running(&it.carried).len(), self.running(jobs()));
-        for state in
-            running.iter_mut().filter(|it| self.mapping.has_one_chain(self.problem, it.reduction, dim))
-        {
-            state.products = Some(self.mapping.elements(self.problem.fold(state.reduction).folded));
+        for state in &mut running {
+            state.products = self.mapping.chained_products(self.problem, state.reduction, dim);
         }
         let running = &running;
         let trip = |this: &mut Self, positions: Vec<Position>, before: &[State]| -> Vec<State> {

@@ -41,7 +41,7 @@ pub(super) enum Lead {
 
 /// What a launch may take in.
 #[derive(Clone, Copy)]
-pub(super) struct Scope {
+pub(super) struct Intake {
     pub frame: Frame,
     pub reach: Reach,
     /// Whether it finishes the other reductions of the same axes, which the lead has no need of, to spare them a read.
@@ -50,7 +50,7 @@ pub(super) struct Scope {
 
 pub(super) struct Frames {
     pub lead: Lead,
-    pub all: Vec<Scope>,
+    pub all: Vec<Intake>,
 }
 
 impl Frame {
@@ -142,7 +142,7 @@ impl Frames {
                 let store = *ready.min_by_key(turn).expect("stores do not wait for each other in a circle");
                 let frame = Frame::of_store(graph, &store);
                 let all =
-                    [Reach::Nested, Reach::None].map(|reach| Scope { frame, reach, has_siblings: false });
+                    [Reach::Nested, Reach::None].map(|reach| Intake { frame, reach, has_siblings: false });
                 Frames { lead: Lead::Store(store), all: all.into() }
             }
         }
@@ -197,9 +197,9 @@ impl Frames {
         let ranks = axis_of_ranks(graph);
         all.retain(|(frame, _)| !(frame.is_split && frame.served().folded.intersects(ranks)));
         all.push((own, Reach::None));
-        let scopes =
-            |has_siblings| all.iter().map(move |&(frame, reach)| Scope { frame, reach, has_siblings });
-        let wider = scopes(true).filter(|it| !others.is_empty() && it.reach != Reach::None);
-        Frames { lead: Lead::Reduction(lead), all: scopes(false).chain(wider).collect() }
+        let intakes =
+            |has_siblings| all.iter().map(move |&(frame, reach)| Intake { frame, reach, has_siblings });
+        let wider = intakes(true).filter(|it| !others.is_empty() && it.reach != Reach::None);
+        Frames { lead: Lead::Reduction(lead), all: intakes(false).chain(wider).collect() }
     }
 }

@@ -65,8 +65,8 @@ impl Work {
         let live = self.graph.live_nodes();
         let frames = Frames::of(self, setting, &live);
         let mut selections: Vec<Selection> = Vec::new();
-        for &scope in &frames.all {
-            let selection = Selection::of(self, setting, &live, frames.lead, scope);
+        for &intake in &frames.all {
+            let selection = Selection::of(self, setting, &live, frames.lead, intake);
             selections.extend(selection.filter(|new| !selections.contains(new)));
         }
         Cut::all(self, setting, &selections)

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::graph::{AxisSet, Graph, Node, NodeId, ReductionId, Store};
 
-use super::frame::{Frame, Lead, Reach, Scope};
+use super::frame::{Frame, Intake, Lead, Reach};
 use super::{Work, reductions_among};
 use crate::region::Setting;
 
@@ -34,7 +34,7 @@ impl Selection {
         setting: &Setting,
         live: &[NodeId],
         lead: Lead,
-        Scope { frame, reach, has_siblings }: Scope,
+        Intake { frame, reach, has_siblings }: Intake,
     ) -> Option<Selection> {
         let graph = &work.graph;
         let is_nonempty =

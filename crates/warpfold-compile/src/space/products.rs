@@ -11,12 +11,12 @@ pub(crate) const PRODUCTS_PER_CHAIN: u32 = 16;
 const OVERLAPPING_SUMS: u32 = 8;
 
 impl Mapping {
-    /// Whether each trip adds its products straight to the running sum, which spares an addition for each result.
-    pub fn has_one_chain(&self, problem: &Problem, id: ReductionId, dim: usize) -> bool {
+    /// The products of a trip, if it adds them straight to the running sum, which spares an addition for each result.
+    pub fn chained_products(&self, problem: &Problem, id: ReductionId, dim: usize) -> Option<u32> {
         let (graph, fold, tile) = (problem.graph(), problem.fold(id), &self.schedule.tiles[dim]);
         let (reduction, each) = (graph.reduction(id), self.elements(fold.folded));
         let trips = || problem.dims[dim].most.ceil_over(&(tile.extent() * tile.cluster).into());
-        problem.analysis.reductions[&id].op == Some(Op::Add)
+        let is_one_chain = problem.analysis.reductions[&id].op == Some(Op::Add)
             && reduction.prefix.is_none()
             && graph.is_fusable_product(reduction.elements[0])
             && tile.cover == Cover::Loop
@@ -24,6 +24,7 @@ impl Mapping {
             && !problem.has_fixed_orders()
             && each <= PRODUCTS_PER_CHAIN
             && self.elements(fold.kept) >= OVERLAPPING_SUMS
-            && trips() <= MAX_CHAIN / i64::from(each)
+            && trips() <= MAX_CHAIN / i64::from(each);
+        is_one_chain.then_some(each)
     }
 }

@@ -12,7 +12,7 @@ const ROUNDING: f64 = 512.0;
 /// Draws a token from each row of logits. Each setting is a number, or a value that differs from row to row.
 ///
 /// The penalties come first, then the temperature, top-k, top-p and min-p. Tokens that are equally likely rank by their indices, so
-/// each cut is exact. A logit that is not finite masks its token.
+/// each cut is exact, though a share within 2^-22 of `top_p` counts as reaching it. A logit that is not finite masks its token.
 ///
 /// ```
 /// # use warpfold::{BF16, F32, I32, Program, Random, U64, ops};
