@@ -40,8 +40,6 @@ const CROWDING_CHANCE: f64 = 0.35;
 
 /// The longest row is taken to be this many times the mean. It ignores how far rows are padded, so that the plan does too.
 const SKEW: f64 = 8.0;
-/// What it is measured to cost when busy blocks and idle ones start in bunches.
-const BUNCHING_SHARE: f64 = 0.08;
 
 /// What one launch asks of a GPU, at one call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -87,8 +85,6 @@ pub struct Demand {
     pub(super) is_in_step: bool,
     /// If its blocks stop early, the share of the trips that they make on average. Some may make them all.
     pub(super) live: Option<f64>,
-    /// Whether blocks share out a row that stops early, and neighbours have the same part of it.
-    pub(super) is_bunched: bool,
 
     // One thread's instructions, and what it waits for one after another.
     pub(super) issue: f64,
@@ -215,8 +211,7 @@ impl Demand {
         }
         let spilling = self.spilled * (NEAR_SPILL + FAR_SPILL * self.spilled.powi(2));
         let doubt = if self.is_doubtful { STAGING_DOUBT } else { 0.0 } + doublings.min(1.0) * CLUSTER_DOUBT;
-        let bunching = if self.is_bunched { BUNCHING_SHARE } else { 0.0 };
-        microseconds *= 1.0 + self.code * CODE_SHARE + spilling + doubt + bunching;
+        microseconds *= 1.0 + self.code * CODE_SHARE + spilling + doubt;
         let hidden =
             if self.is_prefetched { rates[OverlapMicroseconds].min(rates[LaunchMicroseconds]) } else { 0.0 };
         microseconds += self.launches * rates[LaunchMicroseconds] - hidden
