@@ -1,12 +1,13 @@
 //! The options that promise bits: batch invariance, precision, and the same bits on every run.
 
-use warpfold::{Axis, BF16, F32, I32, Program, Val, internals, ops};
+use warpfold::{Axis, BF16, F32, Program, Val, internals, ops};
 use warpfold_bench::{Length, Op};
 use warpfold_compile::Compiler;
 use warpfold_ir::scalar::Scalar;
 use warpfold_ir::target::Target;
 
 use crate::harness::{Case, Data, Layout, Trial, check, check_all, device, schedules};
+use crate::ragged::segmented;
 
 fn bits(case: &Case, choices: &schedules::Choices) -> Vec<Scalar> {
     let written = Trial::new(case).and_then(|trial| trial.run(&device(), choices));
@@ -120,15 +121,11 @@ fn long_scans_and_sums_have_the_same_bits_in_any_layout() {
 #[test]
 fn a_segment_has_the_same_bits_in_any_batch() {
     let first_segments = |count: usize| {
-        let program = Program::build("pool", |k| {
-            let (tokens, segments) = (k.axis("tokens"), k.axis("segments"));
-            let members = tokens.split_at(segments, k.input("offsets", I32, [k.axis("bounds")]));
+        let case = segmented(&vec![3; count], 0, 1, |k, [tokens, segments, members, _]| {
             let x = k.input("x", F32, [tokens]);
             k.output("y", F32, [segments], (ops::softmax(x, members) * x).sum(members));
         });
-        let case = Case::of(program.unwrap(), &[("tokens", 3 * count), ("bounds", count + 1)])
-            .data("x", Data::by(|at| ((at * at) as f64).sin()))
-            .data("offsets", Data::by(|at| 3.0 * at as f64));
+        let case = case.data("x", Data::by(|at| ((at * at) as f64).sin()));
         bits(&case.options(|options| options.batch_invariant(true)), &Vec::new())[..20].to_vec()
     };
     assert_eq!(first_segments(150), first_segments(20));

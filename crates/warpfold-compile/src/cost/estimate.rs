@@ -38,7 +38,7 @@ const BLENDING: f64 = 2.0;
 /// The chance that the registers are too many for as many blocks as were counted on.
 const CROWDING_CHANCE: f64 = 0.35;
 
-/// The longest row is taken to be this many times the mean. It ignores how far rows are padded, so that the plan does too.
+/// The longest row is taken to be this many times the mean. Padding says nothing of that.
 const SKEW: f64 = 8.0;
 
 /// What one launch asks of a GPU, at one call.

@@ -8,11 +8,11 @@ use warpfold_size::Size;
 use super::Lowering;
 use super::builder::Mask;
 use super::clearing::VECTOR_BYTES;
-use crate::space::Count;
+use crate::space::{Count, SECTOR_BYTES};
 use crate::tile::Program;
 
 /// Each counter has a sector to itself, so that waiting on one does not hold up another.
-const COUNTER_BYTES: i64 = 32;
+const COUNTER_BYTES: i64 = SECTOR_BYTES as i64;
 /// A word of a chain's total, with its mark.
 pub(super) const SLOT_BYTES: u32 = 8;
 
@@ -38,7 +38,7 @@ impl Board {
         } else {
             4 * program.mapping.posted_words()
         };
-        let states = (geometry.all_blocks() * each).ceil_div(VECTOR_BYTES) * VECTOR_BYTES;
+        let states = (geometry.all_blocks() * each).rounded_up(VECTOR_BYTES);
         scratch.push(&counters * COUNTER_BYTES + &states);
         let cleared = &counters * COUNTER_BYTES + if is_chain { states } else { 0.into() };
         Board { scratch: scratch.len() - 1, dim, counters, cleared, ticket: 0.into() }
@@ -51,7 +51,7 @@ impl Board {
 
 /// Those of each tile. They fill whole sectors, since a write waits for the polls of its sector.
 pub(super) fn chained_slots(program: &Program) -> i64 {
-    program.chained_words().rounded_up(COUNTER_BYTES / i64::from(SLOT_BYTES))
+    program.chained_words().rounded_up((SECTOR_BYTES / SLOT_BYTES).into())
 }
 
 impl Lowering<'_> {

@@ -49,10 +49,10 @@ impl FixedOrder {
     pub fn all(problem: &Problem) -> Option<Vec<FixedOrder>> {
         let (analysis, options) = (&problem.analysis, problem.setting().options);
         let mut all: Vec<FixedOrder> = Vec::new();
+        let has_own_order = options.force.is_some() || options.batch_invariant;
         let originals = problem.graph().live_nodes();
         for id in originals.iter().filter_map(|&node| problem.graph().reduction_of(node)) {
             let (reducing, axes) = (&analysis.reductions[&id], problem.graph().reduction(id).axis_set());
-            let has_own_order = options.force.is_some() || options.batch_invariant;
             let is_serial = analysis.region.serial.intersects(axes)
                 && problem.graph().reduction(id).prefix.is_none()
                 && (!has_own_order || axes.intersects(problem.graph().axes_of_ranks()));
