@@ -20,6 +20,7 @@ mod beyond;
 mod bound;
 mod case;
 mod drawn;
+pub mod growth;
 mod op;
 mod programs;
 mod shape;

@@ -1,14 +1,19 @@
-//! The time from a closure to a loaded kernel, over the standard suite.
+//! The time from a closure to a loaded kernel, over the standard suite and for large programs.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use warpfold::{Device, Kernel, Options, internals};
+use warpfold::{Device, F32, Kernel, Options, Program, Tensor, internals};
+use warpfold_bench::growth::{FAMILIES, Family};
 use warpfold_bench::{Case, Declared, suite};
+use warpfold_ir::graph::Role;
 
 use super::{Figures, figure, timed};
 use crate::parallel;
 use crate::preview::Preview;
+
+/// The rows, and the columns, of the programs that grow.
+const GROWTH_SIDE: usize = 1024;
 
 pub fn cold(device: &Device) -> Result<Figures> {
     let (mut all, mut rows) = (Vec::new(), Vec::new());
@@ -32,6 +37,27 @@ pub fn sampler(device: &Device) -> Result<Figures> {
         Ok(device.compile_with(&case.program(Declared::Dynamic), &options)?.prepare(&[batches])?)
     })?;
     Ok(vec![("sampler_compile_ms", format!("{one:.0}")), ("sampler_prepare_ms", format!("{all:.0}"))])
+}
+
+/// How many times as long ten times the program takes, from its closure to its first result.
+pub fn growth(device: &Device) -> Result<Figures> {
+    let (x, mut most) = (Tensor::zeros(device, F32, &[GROWTH_SIDE; 2])?, 0.0f64);
+    let first_result = |name: &str, family: Family, count: usize| {
+        let program = Program::build(name, |k| {
+            family(k, ["rows", "n"].map(|name| k.axis(name).exactly(GROWTH_SIDE)), count)
+        })?;
+        let kernel = device.compile_with(&program, &Options::new().no_cache())?;
+        let inputs = internals::graph(&program).tensors.values().filter(|it| it.role == Role::Input);
+        inputs.fold(kernel.call(), |call, it| call.input(&it.name, &x)).run()?;
+        Ok(device.synchronize()?)
+    };
+    for (name, usual, family) in FAMILIES {
+        let [small, large] = [usual, 10 * usual].map(|count| timed(|| first_result(name, family, count)));
+        let (((), small), ((), large)) = (small?, large?);
+        eprintln!("{name:<36} {small:7.0} ms, and ten times that program {large:7.0}");
+        most = most.max(large / small);
+    }
+    Ok(vec![("ten_times_the_program_most", format!("{most:.1}"))])
 }
 
 pub fn fill_cache(device: &Device, cache: &Path) -> Result<()> {

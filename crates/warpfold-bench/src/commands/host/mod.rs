@@ -81,6 +81,9 @@ impl Host {
                 take("cold compiles", &|| compiles::cold(device));
                 take("compiling a sampler", &|| compiles::sampler(device));
                 take("counting kernels", &|| variants::counts(device));
+                if !self.simulator {
+                    take("larger programs", &|| compiles::growth(device));
+                }
             }
             Stage::Filling => {
                 take("filling the caches", &|| compiles::fill_cache(device, cache).map(|()| Figures::new()));
