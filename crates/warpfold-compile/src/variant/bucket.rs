@@ -16,6 +16,8 @@ const REGISTER_ROW_BYTES: i64 = 16 << 10;
 const HEAVY_STEPS: i64 = 4;
 /// Shorter rows fill too few vectors for finer buckets to help.
 const HEAVY_ROW: i64 = 128;
+/// Longer padding shares a bucket. A row that long is looped, and its loop stops at the row's own length.
+const SHORT_PADDING: i64 = 256;
 /// The blocks that keep one SM busy.
 const BLOCKS_PER_SM: i64 = 4;
 /// The bytes in flight that keep one SM busy.
@@ -49,6 +51,11 @@ impl Bounds {
 
     pub fn of(bounds: &[i64]) -> Bounds {
         Bounds(bounds.into())
+    }
+
+    fn up_to(mut self, last: i64) -> Bounds {
+        self.0.retain(|&bound| bound <= last);
+        self
     }
 
     pub fn count(&self) -> u8 {
@@ -104,6 +111,20 @@ fn row_of(graph: &Graph, id: NodeId) -> Option<(AxisSet, AxisSet)> {
         .filter(|span| span.owner.is_some())
         .map_or(AxisSet::EMPTY, |span| graph.axes_of(span.start));
     (!reduced.is_empty()).then(|| (graph.axes_of(varying) - reduced - segments, reduced))
+}
+
+/// Whether rows stop at lengths of their own, and only tables of indices have their unknown axes, whose length is then mere padding.
+fn is_padded(graph: &Graph, live: &[NodeId], reduced: AxisSet) -> bool {
+    let stops = |&id: &NodeId| {
+        graph.span_of(id).is_some_and(|span| span.owner.is_none())
+            && row_of(graph, id).is_some_and(|row| row.1 == reduced)
+    };
+    let unknown: AxisSet =
+        reduced.iter().filter(|&axis| graph.axes[axis].length.as_constant().is_none()).collect();
+    let indices = live.iter().filter(|&&id| graph.tensor_of(id).is_some()).flat_map(|&id| graph.operands(id));
+    let tables = Vec::from_iter(graph.reachable(indices).into_iter().filter_map(|id| graph.tensor_of(id)));
+    live.iter().any(stops)
+        && graph.tensors.iter().all(|(id, it)| !it.axes().intersects(unknown) || tables.contains(&id))
 }
 
 impl Domain {
@@ -165,7 +186,9 @@ impl Domain {
                 if is_heavy && bound >= HEAVY_ROW && 2 * bound <= close_fit { HEAVY_STEPS } else { 1 };
             (0..steps).map(move |step| bound + bound * step / steps)
         };
-        let row_lengths = Bounds::through(doubling(close_fit).flat_map(steps_from).chain([fills_device]));
+        let last = if is_padded(graph, live, reduced) { SHORT_PADDING } else { i64::MAX };
+        let row_lengths =
+            Bounds::through(doubling(close_fit).flat_map(steps_from).chain([fills_device])).up_to(last);
         let row_counts = (0..row_lengths.count()).map(|bucket| {
             let fixed = graph.numel(reduced.iter()).as_constant();
             let length =
@@ -185,7 +208,8 @@ impl Domain {
             row_lengths,
             column_lengths: Bounds::through(
                 doubling(close_fit).chain([sms * BYTES_PER_SM / WARP_BYTES, fills_device]),
-            ),
+            )
+            .up_to(last),
             column_counts: Bounds::through(
                 powers(2, WARP_BYTES / bytes).chain([sms * BLOCKS_PER_SM * WARP_BYTES / bytes]),
             ),
