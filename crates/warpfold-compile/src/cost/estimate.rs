@@ -40,6 +40,8 @@ const CROWDING_CHANCE: f64 = 0.35;
 
 /// The longest row is taken to be this many times the mean. Padding says nothing of that.
 const SKEW: f64 = 8.0;
+/// What it is measured to cost when the busy blocks of uneven rows start in one bunch, and their idle ones in another.
+const BUNCHING_SHARE: f64 = 0.08;
 
 /// What one launch asks of a GPU, at one call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,6 +87,8 @@ pub struct Demand {
     pub(super) is_in_step: bool,
     /// If its blocks stop early, the share of the trips that they make on average. Some may make them all.
     pub(super) live: Option<f64>,
+    /// Whether blocks share out a row that stops early, and neighbours have the same part of it.
+    pub(super) is_bunched: bool,
 
     // One thread's instructions, and what it waits for one after another.
     pub(super) issue: f64,
@@ -211,7 +215,8 @@ impl Demand {
         }
         let spilling = self.spilled * (NEAR_SPILL + FAR_SPILL * self.spilled.powi(2));
         let doubt = if self.is_doubtful { STAGING_DOUBT } else { 0.0 } + doublings.min(1.0) * CLUSTER_DOUBT;
-        microseconds *= 1.0 + self.code * CODE_SHARE + spilling + doubt;
+        let bunching = if self.is_bunched { BUNCHING_SHARE } else { 0.0 };
+        microseconds *= 1.0 + self.code * CODE_SHARE + spilling + doubt + bunching;
         let hidden =
             if self.is_prefetched { rates[OverlapMicroseconds].min(rates[LaunchMicroseconds]) } else { 0.0 };
         microseconds += self.launches * rates[LaunchMicroseconds] - hidden

@@ -108,6 +108,16 @@ impl Model {
                     })
                     && !mapping.windows.is_empty(),
                 live: (!thread.stopping.is_empty()).then_some(operands.live),
+                is_bunched: {
+                    let is_shared_out =
+                        |&dim: &usize| geometry.blocks[dim] > 1 && !mapping.schedule.tiles[dim].is_shared();
+                    mapping
+                        .schedule
+                        .block_order()
+                        .filter(is_shared_out)
+                        .skip(1)
+                        .any(|dim| thread.stopping.contains(dim))
+                },
                 ..Demand::default()
             };
             let warm_share = operands.add_traffic(problem, mapping, &geometry, &thread, rates, &mut demand);
