@@ -259,6 +259,24 @@ fn paged_attention_stops_at_each_length() {
 }
 
 #[test]
+fn a_tables_padding_does_not_pick_the_kernel() {
+    let case = |padded: usize| {
+        let case = Case::dynamic([3, padded, 50], |k, [bags, ids, words]| {
+            let (width, live) = (k.axis("width").exactly(8), ids.up_to(k.input("lengths", I32, [bags])));
+            let rows = k.input("weights", F32, [words, width]).at(words, k.input("ids", I32, [bags, ids]));
+            k.output("y", F32, [bags, width], rows.max(live));
+        });
+        case.data("lengths", listed(&[7, 0, 290])).data("ids", Data::Between(0.0, 50.0))
+    };
+    let variants = |most: usize| {
+        let calls = Scenario::new().length("a", 3..=3).length("b", 300..=most).length("c", 50..=50);
+        case(most).program.explain(&calls).unwrap().matches("\nvariant ").count()
+    };
+    assert_eq!(variants(1 << 20), variants(400));
+    check_all([300, 9000].map(|padded| case(padded).sample(10)));
+}
+
+#[test]
 fn a_mask_by_a_length_skips_what_it_masks() {
     let case = |lengths: &[usize]| {
         let case = Case::dynamic([lengths.len(), 2500], |k, [rows, n]| {

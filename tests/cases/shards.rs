@@ -71,6 +71,17 @@ fn a_weighted_sum_does_not_ride_with_the_maximum_that_its_collective_waits_for()
 }
 
 #[test]
+fn every_rank_breaks_a_tie_of_zeros_alike() {
+    let define = |k: &Builder, [rows, columns]: [Axis; 2]| {
+        let (x, places) = (k.input("x", F32, [rows, columns]), k.axis("places").exactly(3));
+        k.output("y", F32, [rows, places], x.top_k(columns, places).0);
+    };
+    let sharded = Program::build("sharded", |k| define(k, [k.axis("a"), k.axis("b").sharded()])).unwrap();
+    let case = Case::dynamic([33, 3], define).data("x", [-0.0, 0.0, 0.0, -0.0, -0.0]);
+    Trial::new(&case).unwrap().run_sharded(&sharded, "b", &[0, 0, 1, 0, 1, 0, 1, 0]).unwrap();
+}
+
+#[test]
 fn scans_carry_across_ranks() {
     check_sharded(&[], |k, [rows, columns]| {
         k.output("y", F32, [rows, columns], k.input("x", F32, [rows, columns]).cumsum(columns));

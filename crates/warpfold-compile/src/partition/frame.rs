@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use warpfold_ir::graph::{AxisSet, Graph, NodeId, ReductionId, Role, Store};
 
-use super::{Work, axis_of_ranks, in_place, memory_order, reductions_among};
+use super::{Work, in_place, memory_order, reductions_among};
 use crate::region::Setting;
 
 /// The frames of later work that the lead is tried inside. Those further off seldom have it as their only input.
@@ -194,7 +194,7 @@ impl Frames {
         for folded in shared.into_iter().take(OTHER_FRAMES) {
             all.push((Frame { kept: own.axes() - folded, folded, is_split: true, ..own }, Reach::Wide));
         }
-        let ranks = axis_of_ranks(graph);
+        let ranks = graph.axes_of_ranks();
         all.retain(|(frame, _)| !(frame.is_split && frame.served().folded.intersects(ranks)));
         all.push((own, Reach::None));
         let intakes =

@@ -47,7 +47,7 @@ impl Work {
         graph.stores.iter_mut().for_each(|store| store.value = known[&store.value]);
         let parts_axes = (graph.axes.len() + 2 <= AxisSet::CAPACITY)
             .then(|| [(); 2].map(|()| graph.axes.push(Axis { name: "parts".into(), length: 1.into() })));
-        Work { recomputed: axis_of_ranks(&graph), graph, finishing: None, parts_axes, warm: Vec::new() }
+        Work { recomputed: graph.axes_of_ranks(), graph, finishing: None, parts_axes, warm: Vec::new() }
     }
 
     /// A measure that every cut lowers, and that is zero once nothing is left.
@@ -104,9 +104,4 @@ fn reductions_among(graph: &Graph, nodes: &[NodeId]) -> Vec<ReductionId> {
     reductions.sort();
     reductions.dedup();
     reductions
-}
-
-fn axis_of_ranks(graph: &Graph) -> AxisSet {
-    let received = graph.tensors.values().filter(|tensor| matches!(tensor.storage, Storage::Received(_)));
-    received.map(|tensor| tensor.dims[0].axes[0]).collect()
 }

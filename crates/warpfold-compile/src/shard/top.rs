@@ -38,10 +38,11 @@ impl Localiser {
             named(NamedOp::Sorted { is_descending: false, part: Part::Index }, pool, None, index, slot);
         let [value, index] = [value, index].map(|it| it.at(&[pool], slot, order));
 
-        let best =
-            named(NamedOp::Top { count, is_ordered, part }, pool, None, value, any.sibling(top.free[0]));
+        let op = NamedOp::Top { count, is_ordered, part: Part::Index };
+        let best = named(op, pool, None, value, any.sibling(top.free[0]));
+        // Ranks may rank the pool by different means, of which some lose a zero's sign.
         if part == Part::Value {
-            return best;
+            return value.at(&[pool], slot, best);
         }
         let index = index.at(&[pool], slot, best);
         index.eq(nowhere).select(index.int(-1), index)
