@@ -32,6 +32,8 @@ fn what_is_left_out_contributes_exactly_zero() {
         of_vector([3.0, NAN, INF], |x, n| (x * x).sum(n.up_to(1)), [6.0, 0.0, 0.0]),
         of_vector([3.0, NAN, INF], |x, n| (x * x).at(n, 0), [6.0, 0.0, 0.0]),
         of_vector([2.0, 3.0, NAN], |x, n| n.index().lt(2).select(x.cumprod(n), 0.0), [4.0, 2.0, 0.0]),
+        of_vector([0.5, 0.5, 0.0], |x, n| x.log().cumsum(n.exclusive()).exp(), [1.5, 0.5, 0.0]),
+        of_vector([0.0, 4.0, 1.0], |x, n| x.sqrt().cumprod(n.reversed().exclusive()), [0.0, 0.25, 1.5]),
         rows.data("x", [NAN, -INF, 0.0, INF]).gives("dx", [0.0]).gives("dw", [0.0]).sample(1),
     ]);
 }

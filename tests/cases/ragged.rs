@@ -2,7 +2,7 @@
 
 use warpfold::{
     ArgumentError, Axis, BF16, BOOL, Builder, Error, F32, I32, I64, Monoid, Program, Scenario, Tensor, U8,
-    U32, Val, ops,
+    U32, U64, Val, ops,
 };
 
 use crate::harness::{Case, Data, check, check_all, device};
@@ -341,6 +341,42 @@ fn compaction_keeps_the_order_and_counts() {
     };
     let small = small.gives("all", [1.0, 2.0, 3.0, 4.0, 9.0, 9.0]).gives("first", [0.0, 2.0, 3.0]);
     check_all([small, rows([3, 200, 8]), rows([1, 20_000, 1]), rows([2, 0, 3])]);
+}
+
+#[test]
+fn compaction_stops_at_each_length() {
+    let case = Case::dynamic([2, 4], |k, [rows, n]| {
+        let (x, live) = (k.input("x", F32, [rows, n]), n.up_to(k.input("lengths", I32, [rows])));
+        k.output("count", I64, [rows], k.inout("y", F32, [rows, n]).compact(x, x.gt(0), live, n));
+    });
+    let case = case.data("x", [1.0, -1.0, 2.0, 3.0]).data("lengths", listed(&[3, 0])).data("y", [9.0]);
+    check(case.gives("count", [2.0, 0.0]).gives("y", [1.0, 2.0, 9.0, 9.0, 9.0, 9.0, 9.0, 9.0]));
+}
+
+#[test]
+fn a_count_past_the_range_of_i64_is_too_large() {
+    let case = Case::dynamic([3], |k, [n]| {
+        let (x, most) = (k.input("x", F32, [n]), k.input("most", U64, []));
+        k.output("live", F32, [], x.sum(n.up_to(most)));
+        k.output("kth", F32, [], x.kth_largest(n, most));
+    });
+    let case = case.data("x", [1.0, 2.0, 4.0]).data("most", [1e19]);
+    check(case.gives("live", [7.0]).gives("kth", [f64::NEG_INFINITY]));
+}
+
+#[test]
+fn attention_stops_at_each_length_however_it_is_cut() {
+    let case = Case::dynamic([3, 3, 300, 16], |k, [rows, queries, n, width]| {
+        let live = n.up_to(k.input("lengths", I32, [rows]));
+        let [key, value] = ["k", "v"].map(|name| k.input(name, BF16, [rows, n, width]));
+        let scores = (k.input("q", BF16, [rows, queries, width]) * key).sum(width) * 0.125;
+        k.output("y", F32, [rows, queries, width], (ops::softmax(scores, live) * value).sum(live));
+    });
+    let long = [("a", 3), ("b", 3), ("c", 1 << 14), ("d", 128)];
+    let long = long.iter().fold(Scenario::new(), |all, &(axis, length)| all.length(axis, length..=length));
+    let explained = case.program.explain(&long).unwrap();
+    assert!(explained.contains("stops at each row's length"), "{explained}");
+    check(case.data("lengths", listed(&[4, 0, 290])).sample(10));
 }
 
 #[test]

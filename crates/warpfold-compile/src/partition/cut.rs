@@ -13,6 +13,7 @@ use super::selection::Selection;
 use super::{Work, in_place, memory_order, reductions_among};
 use crate::expand::is_storable;
 use crate::region::{Region, Setting, Split, parts_symbol};
+use crate::rewrite::Limit;
 
 /// A value with this many loads or nodes in it is stored for later launches, so that their code does not keep growing.
 const COSTLY_LOADS: usize = 12;
@@ -153,9 +154,12 @@ impl<'a> Division<'a> {
         self.reread = self.stores.iter().copied().filter(|store| is_worth_rereading(graph, store)).collect();
         // A stored product is rounded, so its sum's bits would depend on the cut.
         let must_fuse = |id: NodeId| setting.options.batch_invariant && graph.is_fusable_product(id);
+        // A stored mask would hide the length at which a later launch can stop.
+        let is_mask = |id: NodeId| Limit::of_mask(graph, id).is_some();
         let is_handed = |id: NodeId| {
             (of_results.contains_key(&id) || (computed.contains(&id) && is_costly(graph, id)))
                 && !must_fuse(id)
+                && !is_mask(id)
         };
 
         let left = graph.stores.iter().filter(|store| !self.stores.contains(store));

@@ -34,6 +34,16 @@ impl Limit {
         })
     }
 
+    /// The one past which a value is a constant.
+    pub fn of_mask(graph: &Graph, id: NodeId) -> Option<Limit> {
+        match graph.node(id) {
+            Node::Apply(Op::Select, parts) if matches!(graph.node(parts[2]), Node::Constant(_)) => {
+                Limit::within(graph, parts[0])
+            }
+            _ => None,
+        }
+    }
+
     /// The one past which all of a reduction's elements are its identity.
     pub fn of(graph: &Graph, reduction: &Reduction) -> Option<Limit> {
         let mut each =

@@ -8,7 +8,7 @@ use super::{Axis, InOut, Mistake, Val};
 
 impl InOut {
     /// Writes `value` wherever `keep` holds along `from`, in order, to the first positions along the tensor's axis `to`,
-    /// which may be the same axis. Gives their count, as an `i64`.
+    /// which may be the same axis. `from` may be [cut at a length](Axis::up_to). Gives their count, as an `i64`.
     ///
     /// The rest of the tensor stays as it was. Elements that do not fit are counted, and not written.
     ///
@@ -23,6 +23,10 @@ impl InOut {
     #[track_caller]
     pub fn compact(self, value: impl Into<Val>, keep: Val, from: Axis, to: Axis) -> Val {
         let (value, keep) = (value.into(), compute(|draft| draft.condition(keep, "`compact`")));
+        let (keep, from) = match from.padded() {
+            Some(whole) => (keep.or_past_end(&[from], false), whole),
+            None => (keep, from),
+        };
         let keep = keep.along(&[from]);
         let (place, count) = as_one_step(|| (keep.select(keep.cumsum(from) - 1, -1), keep.sum(from)));
         let place = as_one_step(|| place.of_own_segments(&self.other_dims(&[to])));
@@ -30,10 +34,10 @@ impl InOut {
             let (from, to, place) = (draft.axis(from)?, draft.axis(to)?, draft.index(place)?);
             let (tensor, mut axes) = (self.unwritten(draft)?, draft.declared_axes(self.tensor));
             let Some(dim) = axes.iter().position(|&axis| axis == to) else {
-                return Err(Mistake::AbsentAxis {
-                    action: "compact",
+                return Err(Mistake::UndeclaredDim {
+                    name: draft.tensor_name(tensor),
                     axis: draft.axis_name(to),
-                    present: draft.show_axes(axes),
+                    dims: draft.show_axes(axes),
                 });
             };
             draft.check_whole_pairs(tensor, draft.leaf_set(&[to]) | draft.graph.axes_of(place))?;

@@ -1,7 +1,7 @@
 //! Reading a value at other positions.
 
 use warpfold_ir::graph::{AxisSet, Named, NamedOp, Node, NodeId, Operands};
-use warpfold_ir::scalar::{Op, Type};
+use warpfold_ir::scalar::{Op, Scalar, Type};
 
 use super::draft::Draft;
 use super::promotion::Domain;
@@ -78,6 +78,17 @@ impl Axis {
 }
 
 impl Draft {
+    /// An integer that is to be clamped, as an `i64`. A `u64` that does not fit gives the greatest, and so stays too large.
+    pub(super) fn count(&mut self, count: Val) -> Result<NodeId, Mistake> {
+        let (operand, index) = (self.operand(count)?, self.index(count)?);
+        if self.type_of(operand) != Type::U64 {
+            return Ok(index);
+        }
+        let [zero, most] = [0, i64::MAX].map(|it| self.graph.constant(Scalar::int(Type::I64, it.into())));
+        let has_wrapped = self.graph.apply(Op::Lt, &[index, zero]);
+        Ok(self.graph.apply(Op::Select, &[has_wrapped, most, index]))
+    }
+
     pub(super) fn index(&mut self, index: Val) -> Result<NodeId, Mistake> {
         let index = self.operand(index)?;
         if !self.type_of(index).is_integer() {

@@ -57,6 +57,8 @@ pub(crate) enum Mistake {
          help: name one of those axes; an axis is gone once it has been reduced"
     )]
     AbsentAxis { action: &'static str, axis: Name, present: String },
+    #[error("cannot write along {axis}: {name} is declared with the dims {dims}\n  help: name one of those")]
+    UndeclaredDim { name: Name, axis: Name, dims: String },
     #[error(
         "the length of {axis} cannot be {value}\n  \
          help: a length is made of integers and other axes' lengths; to end a row where a tensor says, \

@@ -65,7 +65,7 @@ impl Axis {
     pub fn up_to(self, length: impl Into<Val>) -> Axis {
         let length = length.into();
         let made = step(|draft| {
-            let (whole, length) = (draft.axis(self)?, draft.index(length)?);
+            let (whole, length) = (draft.axis(self)?, draft.count(length)?);
             if draft.graph.axes_of(length).intersects(draft.with_their_segments(draft.leaf_set(&[whole]))) {
                 return Err(Mistake::OwnLength { axis: draft.axis_name(whole) });
             }
@@ -76,6 +76,14 @@ impl Axis {
             draft.new_ragged(format!("live {}", draft.axis_name(whole).0), ragged)
         });
         Axis::of(self.owner, made)
+    }
+
+    /// The axis that [`up_to`](Self::up_to) made this one of, if it did.
+    #[track_caller]
+    pub(super) fn padded(self) -> Option<Axis> {
+        let ragged =
+            step(|draft| Ok(draft.reduced_axes(&[self])?.first().and_then(|&axis| draft.ragged(axis))))??;
+        ragged.segments.is_none().then(|| Axis::of(self.owner, Some(ragged.whole)))
     }
 }
 
@@ -165,7 +173,7 @@ impl Draft {
     }
 
     fn split_at(&mut self, whole: AxisId, segments: AxisId, offsets: Val) -> Result<AxisId, Mistake> {
-        let (offsets, own) = (self.index(offsets)?, self.leaf_set(&[whole]));
+        let (offsets, own) = (self.count(offsets)?, self.leaf_set(&[whole]));
         let (whole_name, segments_name) = (self.axis_name(whole), self.axis_name(segments));
         let involved = own | self.leaf_set(&[segments]) | self.graph.axes_of(offsets);
         self.check_unsharded(

@@ -5,6 +5,7 @@ use warpfold_ir::scalar::Type;
 
 use super::axis::numel;
 use super::recording::{as_one_step, step};
+use super::value::compute;
 use super::{Axis, Mistake, Val};
 
 /// # Order
@@ -87,7 +88,7 @@ impl Val {
     /// `u32`s that total under 2^32, or else all 1.
     #[track_caller]
     pub(crate) fn reach(self, weight: Option<Val>, axes: &[Axis], target: Val) -> (Val, Val) {
-        let target = target.to_index();
+        let target = compute(|draft| draft.count(target));
         step(|draft| {
             let (axes, target) = (draft.reduced_axes(axes)?, draft.index(target)?);
             let along = |axis: AxisId| match draft.ragged(axis) {

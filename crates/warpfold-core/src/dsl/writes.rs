@@ -102,10 +102,10 @@ impl InOut {
                 return Err(Mistake::NoIndexedAxis { name: draft.tensor_name(tensor) });
             }
             if let Some(&absent) = axes.iter().find(|axis| !others.contains(axis)) {
-                return Err(Mistake::AbsentAxis {
-                    action: "write",
+                return Err(Mistake::UndeclaredDim {
+                    name: draft.tensor_name(tensor),
                     axis: draft.axis_name(absent),
-                    present: draft.show_axes(others),
+                    dims: draft.show_axes(others),
                 });
             }
             others.retain(|axis| !axes.contains(axis));

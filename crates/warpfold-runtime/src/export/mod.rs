@@ -38,7 +38,9 @@ pub enum ExportError {
         version: u32,
     },
     /// It has no code that the device can run.
-    #[error("the export is for {exported}, and the device is {device}; export it for `device.target()` too")]
+    #[error(
+        "the export is for {exported}, and the device is {device}; it needs a GPU whose `device.target()` it was exported for"
+    )]
     #[non_exhaustive]
     OtherGpu {
         /// What it has code for.

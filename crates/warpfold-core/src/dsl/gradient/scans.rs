@@ -26,6 +26,12 @@ impl Backward<'_> {
             row.is_inside().map_or(val(x), |test| test.select(val(x), val(nothing)))
         };
         let xs: Vec<Val> = scan.elements.iter().zip(&scan.monoid.identity).map(masked).collect();
+        // An exclusive scan leaves out its last element.
+        let gradient = &Vec::from_iter(
+            gradient
+                .iter()
+                .map(|own| own.map(|g| Adjoint { is_masked: g.is_masked || prefix.is_exclusive, ..g })),
+        );
         let found = match (look(|draft| draft.graph.only_op(&scan.monoid))?, gradient[0]) {
             (Some(Op::Add), Some(g)) => {
                 vec![Some(Adjoint { value: uncut.scan(&[g.value], &scan.monoid, back)?[0], ..g })]

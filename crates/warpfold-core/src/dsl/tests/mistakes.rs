@@ -276,6 +276,11 @@ fn keys_ranks_and_draws() {
         "give one for each row, or `sort` the row",
     );
     check(
+        |s| s.k.inout("table", F32, [s.rows]).write_at(s.columns, 0, 1.0), // here
+        "cannot write along `columns`: `table` is declared with the dims [rows]",
+        "name one of those",
+    );
+    check(
         |s| s.k.inout("table", F32, [s.rows]).write_at([], 0, 1.0), // here
         "an index into `table` needs an axis to count along",
         "name one of its axes, or use `write`",
