@@ -204,6 +204,26 @@ fn batch_invariant_segments_are_reduced_along_with_another_axis() {
 }
 
 #[test]
+fn a_costly_value_within_segments_is_not_stored_for_later_launches() {
+    let case = segmented(&[5, 2, 5], 0, 1, |k, [tokens, segments, members, _]| {
+        let [x, w, dy] = ["x", "w", "dy"].map(|name| k.input(name, F32, [tokens]));
+        let y = x - (ops::softmax(x, members) * w).sum(members).clamp(-50.0, 50.0) * 0.3;
+        let y = ops::layer_norm(y, w, 0.1, members, 0.125);
+        let spread = y.std(members, 1);
+        let loss = (y * dy).sum(members) + members.length().gt(1).select(spread, 0.0);
+        k.output("spread", F32, [segments], spread);
+        k.output("dx", F32, [tokens], k.gradient(loss, 1.0, [x])[0]);
+    });
+    check(
+        case.data("w", [0.0])
+            .gives("spread", [0.0])
+            .gives("dx", [0.0])
+            .options(|it| it.batch_invariant(true))
+            .sample(0),
+    );
+}
+
+#[test]
 fn a_total_by_key_of_all_segments_has_one_set_of_bins() {
     let case = two_segments(|k, x, [tokens, segments, members, _]| {
         let (bins, key) = (k.axis("bins").exactly(2), tokens.index() % 2);

@@ -371,7 +371,11 @@ fn is_costly(graph: &Graph, id: NodeId) -> bool {
     let nodes = graph.expression([id]);
     let loads = nodes.iter().filter(|&&node| graph.tensor_of(node).is_some());
     let is_no_larger = loads.clone().any(|&load| graph.axes_of(load) == graph.axes_of(id));
-    is_no_larger && (nodes.len() >= COSTLY_NODES || loads.count() >= COSTLY_LOADS)
+    // An axis that no tensor has, such as that within a segment, may be far longer than its live part.
+    let has_room = |axis: AxisId| graph.tensors.values().any(|tensor| tensor.axes().contains(axis));
+    is_no_larger
+        && (nodes.len() >= COSTLY_NODES || loads.count() >= COSTLY_LOADS)
+        && graph.axes_of(id).iter().all(has_room)
 }
 
 /// Whether an output holds its value exactly, in fewer bytes than the loads that it comes from.
