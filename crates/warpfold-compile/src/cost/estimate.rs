@@ -22,6 +22,8 @@ const CACHED_INSTRUCTIONS: f64 = 4096.0;
 const CODE_SHARE: f64 = 5e-6;
 /// Such a copy is now and then far slower than its estimate, so it loses a near tie.
 const STAGING_DOUBT: f64 = 0.05;
+/// A cluster that copies in slices of several rows is measured to run this much further over its estimate than one with a single row.
+const SLICING_DOUBT: f64 = 0.01;
 /// A cluster loses a tie, since the driver's compiler is less sure with its registers.
 const CLUSTER_DOUBT: f64 = 7e-4;
 
@@ -83,6 +85,8 @@ pub struct Demand {
     pub(super) is_staged: bool,
     /// Whether it copies in a window of unknown size, only to read it once.
     pub(super) is_doubtful: bool,
+    /// Whether its window has a slice of each of several rows, which a cluster shares.
+    pub(super) is_sliced: bool,
     /// Whether its warps wait for each other inside a loop.
     pub(super) is_in_step: bool,
     /// If its blocks stop early, the share of the trips that they make on average. Some may make them all.
@@ -214,9 +218,14 @@ impl Demand {
             microseconds += (alone * SKEW - microseconds / 2.0).max(alone);
         }
         let spilling = self.spilled * (NEAR_SPILL + FAR_SPILL * self.spilled.powi(2));
-        let doubt = if self.is_doubtful { STAGING_DOUBT } else { 0.0 } + doublings.min(1.0) * CLUSTER_DOUBT;
-        let bunching = if self.is_bunched { BUNCHING_SHARE } else { 0.0 };
-        microseconds *= 1.0 + self.code * CODE_SHARE + spilling + doubt + bunching;
+        let shares = [
+            (self.is_doubtful, STAGING_DOUBT),
+            (self.is_sliced, SLICING_DOUBT),
+            (self.cluster > 1.0, CLUSTER_DOUBT),
+            (self.is_bunched, BUNCHING_SHARE),
+        ];
+        let doubt: f64 = shares.into_iter().filter(|it| it.0).map(|it| it.1).sum();
+        microseconds *= 1.0 + self.code * CODE_SHARE + spilling + doubt;
         let hidden =
             if self.is_prefetched { rates[OverlapMicroseconds].min(rates[LaunchMicroseconds]) } else { 0.0 };
         microseconds += self.launches * rates[LaunchMicroseconds] - hidden

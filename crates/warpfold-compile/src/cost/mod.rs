@@ -29,7 +29,7 @@ pub use estimate::{Demand, Estimate};
 pub use fit::{Measured, fit, regret};
 pub use rates::{ParseRatesError, Rates};
 
-use crate::space::{Geometry, Mapping, Nest, Problem};
+use crate::space::{Dims, Geometry, Mapping, Nest, Problem};
 use monoid::MonoidCost;
 use profile::Profile;
 use thread::Thread;
@@ -108,16 +108,8 @@ impl Model {
                     })
                     && !mapping.windows.is_empty(),
                 live: (!thread.stopping.is_empty()).then_some(operands.live),
-                is_bunched: {
-                    let is_shared_out =
-                        |&dim: &usize| geometry.blocks[dim] > 1 && !mapping.schedule.tiles[dim].is_shared();
-                    mapping
-                        .schedule
-                        .block_order()
-                        .filter(is_shared_out)
-                        .skip(1)
-                        .any(|dim| thread.stopping.contains(dim))
-                },
+                is_sliced: !mapping.windows.is_empty() && is_sliced(mapping),
+                is_bunched: is_bunched(mapping, &geometry, thread.stopping),
                 ..Demand::default()
             };
             let warm_share = operands.add_traffic(problem, mapping, &geometry, &thread, rates, &mut demand);
@@ -134,6 +126,16 @@ impl Model {
         });
         profiles[known].1.clone()
     }
+}
+
+fn is_sliced(mapping: &Mapping) -> bool {
+    let mut tiles = mapping.schedule.lane_order().map(|dim| mapping.schedule.tiles[dim]);
+    tiles.next().is_some_and(|row| row.cluster > 1) && tiles.any(|tile| tile.lanes > 1)
+}
+
+fn is_bunched(mapping: &Mapping, geometry: &Geometry<i64>, stopping: Dims) -> bool {
+    let is_shared_out = |&dim: &usize| geometry.blocks[dim] > 1 && !mapping.schedule.tiles[dim].is_shared();
+    mapping.schedule.block_order().filter(is_shared_out).skip(1).any(|dim| stopping.contains(dim))
 }
 
 fn resident_blocks(target: &Target, threads: u32, registers: u32, shared_bytes: i64) -> u32 {
