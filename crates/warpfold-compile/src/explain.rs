@@ -160,6 +160,7 @@ fn details(problem: &Problem, mapping: &Mapping, show: &dyn Fn(Dims) -> String) 
         problem.accesses.iter().any(|it| it.is_paged).then(|| "lists read through tables of pages".into()),
     );
     details.extend((mapping.cluster > 1).then(|| format!("shared by a cluster of {}", mapping.cluster)));
+    details.extend(schedule.has_mma.then(|| "products summed on the tensor cores".into()));
     details.extend(schedule.is_peeled.then(|| "ends peeled".into()));
     details.extend(
         (!mapping.windows.is_empty() || !mapping.rings.is_empty()).then(|| "staged in shared memory".into()),

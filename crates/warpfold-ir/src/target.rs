@@ -102,6 +102,11 @@ impl Target {
         matches!(self.arch, 80 | 90 | 100)
     }
 
+    /// Whether its `mma.sync` keeps two bits past an f32's while it adds. With Ampere's one, a short sum could leave its bound.
+    pub fn has_close_mma(&self) -> bool {
+        self.arch >= 90
+    }
+
     /// Whether it has programmatic dependent launch.
     pub fn has_launch_overlap(&self) -> bool {
         self.arch >= 90

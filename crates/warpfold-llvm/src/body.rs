@@ -69,6 +69,18 @@ impl<'a, 'ctx> Body<'a, 'ctx> {
                 let operands = [code.word(WHOLE_WARP), self.get(*word)];
                 self.set(*result, code.call("llvm.nvvm.match.any.sync.i32", Type::U32, &operands)?);
             }
+            Inst::Mma(it) => {
+                let text = format!(
+                    "mma.sync.aligned.m16n8k16.row.col.f32.{0}.{0}.f32 \
+                     {{$0, $1, $2, $3}}, {{$4, $5, $6, $7}}, {{$8, $9}}, {{$10, $11, $12, $13}};",
+                    it.dtype
+                );
+                for (sum, word) in
+                    it.sums.into_iter().zip(code.ordered_ptx(text, 4, &self.get_all(&inst.operands()))?)
+                {
+                    self.set(sum, code.bitcast(word, Type::F32)?);
+                }
+            }
             Inst::Atomic(atomic) => {
                 let operand = match atomic.action {
                     Action::Read => None,

@@ -15,6 +15,7 @@ mod error;
 mod launch;
 mod mailbox;
 mod memory;
+mod mma;
 mod program;
 mod race;
 mod region;

@@ -109,6 +109,11 @@ pub enum Step {
         word: Register,
         how: Sharing,
     },
+    Mma {
+        sums: [Register; 4],
+        dtype: DType,
+        operands: [Register; 10],
+    },
     OpenMailboxes(Vec<u32>),
     Send {
         word: Register,
@@ -273,6 +278,14 @@ impl Flattener<'_> {
             }
             Inst::Vote { result, test } => share(result, test, Sharing::Vote),
             Inst::Match { result, word } => share(result, word, Sharing::Match),
+            Inst::Mma(it) => {
+                let operands = inst.operands();
+                Step::Mma {
+                    sums: it.sums.map(|sum| self.home(&sum)),
+                    dtype: it.dtype,
+                    operands: std::array::from_fn(|at| self.home(&operands[at])),
+                }
+            }
             Inst::Barrier => Step::Meet(Meeting::Barrier),
             Inst::ClusterArrive { release } => Step::Meet(Meeting::Arrive { release: *release }),
             Inst::ClusterWait => Step::Meet(Meeting::Wait),

@@ -5,6 +5,7 @@ use warpfold_ir::scalar::Scalar;
 use crate::alu::{self, LANES, Lanes, each};
 use crate::bus::{Bus, Data};
 use crate::error::{Fault, FaultKind, Place};
+use crate::mma;
 use crate::program::{Access, AtomicStep, Bank, Compute, Counter, Meeting, Sharing, Step, Test};
 use crate::race::{Kind, Stamp};
 
@@ -89,6 +90,11 @@ impl Warp {
                 Step::Share { result, word, how } => {
                     self.require_all_lanes(bus, seat, FaultKind::DivergentShuffle)?;
                     self.registers[*result] = self.share(&self.registers[*word], *how);
+                }
+                Step::Mma { sums, dtype, operands } => {
+                    self.require_all_lanes(bus, seat, FaultKind::DivergentShuffle)?;
+                    let found = mma::multiply(*dtype, operands.map(|it| &self.registers[it]));
+                    sums.iter().zip(found).for_each(|(&sum, lanes)| self.registers[sum] = lanes);
                 }
                 Step::Atomic(atomic) => {
                     self.atomic(bus, seat, atomic)?;

@@ -4,6 +4,7 @@
 //! `WARPFOLD_FUZZ_SECONDS` seconds, whichever comes first. With neither, it is a quick one.
 
 mod arguments;
+mod contractions;
 mod exports;
 mod gathers;
 mod gradients;

@@ -6,7 +6,8 @@ use warpfold_ir::kernel::WARP;
 use super::footprint::{LINE_BYTES, SECTOR_BYTES};
 use super::pipes::Pipes;
 use super::thread::Counter;
-use crate::space::{Access, Dims, Geometry, Window};
+use crate::region::Port;
+use crate::space::{Access, Contraction, Dims, Geometry, Window};
 
 const BANKS: usize = 32;
 /// The instructions that find an axis's index within a dim, and add its part of an address.
@@ -72,7 +73,12 @@ impl Counter<'_> {
             addresses += pieces * (0.5 + if access.is_store() { 0.0 } else { bytes.div_ceil(8) as f32 });
         }
         addresses += if masked.len() > 1 { self.chunks(masked) } else { 0.0 };
-        let conversions = if access.is_store() && width.elements > 1 { 0.5 } else { 1.0 } * distinct;
+        let is_factor = |it: &Contraction| it.factors.map(Port::Load).contains(&access.port);
+        let conversions = match () {
+            _ if mapping.schedule.has_mma && problem.contractions.iter().any(is_factor) => 0.0,
+            _ if access.is_store() && width.elements > 1 => 0.5 * distinct,
+            _ => distinct,
+        };
         let mut pipes = Pipes::INDEX * addresses
             + Pipes::of_conversion(operand.dtype) * conversions
             + Pipes::PLAIN * pieces;

@@ -99,6 +99,7 @@ pub struct Demand {
     pub(super) logic: f64,
     pub(super) special: f64,
     pub(super) double: f64,
+    pub(super) matrix: f64,
     pub(super) memory: f64,
     pub(super) code: f64,
     /// The most trips through one loop's body, and those through all.
@@ -133,6 +134,7 @@ impl Demand {
         self.logic += f64::from(pipes.logic) * times;
         self.special += f64::from(pipes.special) * times;
         self.double += f64::from(pipes.double) * times;
+        self.matrix += f64::from(pipes.matrix) * times;
         self.memory += f64::from(pipes.memory) * times;
     }
 
@@ -189,6 +191,7 @@ impl Demand {
             work.0 * rates[WorkQueue] + transfer * rates[TransferQueue],
         );
 
+        let sharpness = rates[if self.is_pipelined { PipelinedSharpness } else { Sharpness }];
         let wave = |blocks: f64| {
             let (moving, each) = (memory.0 * blocks / self.blocks, (blocks / sms).ceil());
             let warps = each * self.warps / SCHEDULERS;
@@ -198,7 +201,7 @@ impl Demand {
                 (alone + (each - 1.0) * queueing, each * busiest.0.max(work.0 * (1.0 + idling)));
             let bound = greatest([(moving, memory.1), (own, "latency"), (floor, busiest.1)]).1;
             (
-                soft_max(soft_max(moving, own, rates[Sharpness]), floor, rates[PipeSharpness])
+                soft_max(soft_max(moving, own, sharpness), floor, rates[PipeSharpness])
                     + (self.stalls * rates[StallCycles]
                         + self.prefetched_stalls * rates[PrefetchedStallCycles])
                         / clock,
@@ -270,6 +273,7 @@ impl Demand {
             (self.logic * rates[LogicCycles], "integer and comparison instructions"),
             (self.special * rates[SpecialCycles], "special functions"),
             (self.double * rates[DoubleCycles], "f64 arithmetic"),
+            (self.matrix * rates[MatrixCycles], "the tensor cores"),
             (self.memory * SCHEDULERS, "L1 and shared memory"),
         ]);
         (cycles * self.warps / (SCHEDULERS * rates[Clock]), pipe)

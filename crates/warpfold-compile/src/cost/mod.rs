@@ -9,6 +9,7 @@ mod estimate;
 mod fit;
 mod footprint;
 mod grain;
+mod matrix;
 mod monoid;
 mod pipes;
 mod profile;
@@ -29,7 +30,7 @@ pub use estimate::{Demand, Estimate};
 pub use fit::{Measured, fit, regret};
 pub use rates::{ParseRatesError, Rates};
 
-use crate::space::{Dims, Geometry, Mapping, Nest, Problem};
+use crate::space::{Dims, Geometry, Mapping, Problem};
 use monoid::MonoidCost;
 use profile::Profile;
 use thread::Thread;
@@ -54,7 +55,7 @@ pub(crate) struct Model {
     folds: Vec<MonoidCost>,
     /// For each of the variant's samples.
     operands: Vec<Operands>,
-    profiles: RefCell<Vec<(Rc<Nest>, Rc<Profile>)>>,
+    profiles: RefCell<Vec<Rc<Profile>>>,
 }
 
 impl Model {
@@ -73,7 +74,7 @@ impl Model {
         rates: &'a Rates,
     ) -> impl Iterator<Item = Demand> + 'a {
         let (problem, target) = (&self.problem, &self.problem.setting().target);
-        let thread = Thread::of(self, mapping, &self.profile(&mapping.nest));
+        let thread = Thread::of(self, mapping, &self.profile(mapping));
         self.operands.iter().enumerate().map(move |(sample, operands)| {
             let geometry = Geometry::of(problem, &mapping.schedule, |dim| problem.dims[dim].samples[sample]);
             let shared_bytes = mapping.shared_bytes(problem, &geometry);
@@ -118,13 +119,13 @@ impl Model {
         })
     }
 
-    fn profile(&self, nest: &Rc<Nest>) -> Rc<Profile> {
+    fn profile(&self, mapping: &Mapping) -> Rc<Profile> {
         let mut profiles = self.profiles.borrow_mut();
-        let known = profiles.iter().position(|(known, _)| Rc::ptr_eq(known, nest)).unwrap_or_else(|| {
-            profiles.push((nest.clone(), Rc::new(Profile::of(&self.problem, nest))));
+        let known = profiles.iter().position(|known| known.serves(mapping)).unwrap_or_else(|| {
+            profiles.push(Rc::new(Profile::of(&self.problem, mapping)));
             profiles.len() - 1
         });
-        profiles[known].1.clone()
+        profiles[known].clone()
     }
 }
 

@@ -16,12 +16,14 @@ pub(super) struct Pipes {
     /// Approximate functions, and conversions to and from integers.
     pub special: f32,
     pub double: f32,
+    pub matrix: f32,
     /// The passes of loads, stores and shuffles through L1 and shared memory.
     pub memory: f32,
 }
 
 impl Pipes {
-    pub const NONE: Pipes = Pipes { issue: 0.0, logic: 0.0, special: 0.0, double: 0.0, memory: 0.0 };
+    pub const NONE: Pipes =
+        Pipes { issue: 0.0, logic: 0.0, special: 0.0, double: 0.0, matrix: 0.0, memory: 0.0 };
     pub const PLAIN: Pipes = Pipes { issue: 1.0, ..Pipes::NONE };
     pub const LOGIC: Pipes = Pipes { logic: 1.0, ..Pipes::PLAIN };
     /// Addresses are worked out on both of the pipes above.
@@ -29,6 +31,7 @@ impl Pipes {
     pub const SPECIAL: Pipes = Pipes { special: 1.0, ..Pipes::PLAIN };
     /// Nothing else issues in its second cycle.
     pub const DOUBLE: Pipes = Pipes { double: 1.0, issue: 2.0, ..Pipes::NONE };
+    pub const MATRIX: Pipes = Pipes { matrix: 1.0, ..Pipes::PLAIN };
     pub const MEMORY: Pipes = Pipes { memory: 1.0, ..Pipes::PLAIN };
 
     pub fn of_node(problem: &Problem, id: NodeId) -> Pipes {
@@ -147,6 +150,7 @@ impl Add for Pipes {
             logic: self.logic + other.logic,
             special: self.special + other.special,
             double: self.double + other.double,
+            matrix: self.matrix + other.matrix,
             memory: self.memory + other.memory,
         }
     }
@@ -162,12 +166,13 @@ impl Mul<f32> for Pipes {
     type Output = Pipes;
 
     fn mul(self, times: f32) -> Pipes {
-        let Pipes { issue, logic, special, double, memory } = self;
+        let Pipes { issue, logic, special, double, matrix, memory } = self;
         Pipes {
             issue: issue * times,
             logic: logic * times,
             special: special * times,
             double: double * times,
+            matrix: matrix * times,
             memory: memory * times,
         }
     }

@@ -1,5 +1,7 @@
 //! What a nest does and keeps alive, summed by the dims of its values. A tile's sizes then only multiply that.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use warpfold_ir::graph::{Graph, Node, NodeId, ReductionId};
 use warpfold_ir::scalar::{Op, Type};
@@ -8,7 +10,7 @@ use super::grain::{Grain, Grains};
 use super::monoid;
 use super::pipes::Pipes;
 use crate::region::Port;
-use crate::space::{Dims, Fold, Nest, Problem, Round, Scope};
+use crate::space::{Dims, Fold, Mapping, Nest, Problem, Round, Scope};
 
 /// The states of each row that a scan has at once, besides its elements.
 const SCAN_STATES: f32 = 4.0;
@@ -20,6 +22,8 @@ const TEST_DEPTH: u32 = 4;
 pub(super) type Words = Vec<(Dims, f32)>;
 
 pub(super) struct Profile {
+    nest: Rc<Nest>,
+    has_mma: bool,
     pub scopes: Vec<ScopeProfile>,
     /// What is alive at each of the points where the most may be, with the loads there that may come from a window.
     pub peaks: Vec<(Words, Vec<usize>)>,
@@ -90,10 +94,16 @@ impl ScopeProfile {
 }
 
 impl Profile {
-    pub fn of(problem: &Problem, nest: &Nest) -> Profile {
-        let mut profile = Profile { scopes: Vec::new(), peaks: Vec::new(), bursts: Vec::new() };
-        profile.add_scope(problem, &nest.top, None, &[], &Words::new());
+    pub fn of(problem: &Problem, mapping: &Mapping) -> Profile {
+        let (nest, has_mma) = (mapping.nest.clone(), mapping.schedule.has_mma);
+        let mut profile =
+            Profile { nest, has_mma, scopes: Vec::new(), peaks: Vec::new(), bursts: Vec::new() };
+        profile.add_scope(problem, &mapping.nest.top, None, &[], &Words::new());
         profile
+    }
+
+    pub fn serves(&self, mapping: &Mapping) -> bool {
+        Rc::ptr_eq(&self.nest, &mapping.nest) && self.has_mma == mapping.schedule.has_mma
     }
 
     fn add_scope(
@@ -105,6 +115,10 @@ impl Profile {
         outside: &Words,
     ) {
         let (graph, first_inner) = (problem.graph(), self.scopes.len());
+        let contractions = if self.has_mma { &problem.contractions[..] } else { &[] };
+        let is_factor = |id: NodeId| contractions.iter().any(|it| it.factors.contains(&id));
+        let is_product =
+            |id: NodeId| contractions.iter().any(|it| graph.reduction(it.reduction).elements[0] == id);
         let numbers = |ids: &[ReductionId]| {
             ids.iter()
                 .filter_map(|id| problem.folds.iter().position(|it| it.0 == *id))
@@ -135,7 +149,11 @@ impl Profile {
             let loads: Vec<usize> = round.nodes.iter().filter_map(load_of).collect();
             let words_of = |nodes: &[NodeId], is_widened: &dyn Fn(NodeId) -> bool| {
                 nodes.iter().fold(outside.clone(), |mut all, &id| {
-                    add(&mut all, problem.dims_of_node(id), words(problem, id, is_widened(id)));
+                    add(
+                        &mut all,
+                        problem.dims_of_node(id),
+                        words(problem, id, is_widened(id) && !is_factor(id)),
+                    );
                     all
                 })
             };
@@ -199,7 +217,7 @@ impl Profile {
                 spans.keys().filter(|&&id| graph.total_of(id).is_some_and(|it| finished.contains(&it))),
             );
 
-            for &id in &round.nodes {
+            for &id in round.nodes.iter().filter(|&&id| !is_product(id)) {
                 add(
                     &mut it.maths,
                     Maths::of(problem, id, grains.note(problem, id)),

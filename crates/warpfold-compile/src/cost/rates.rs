@@ -30,9 +30,10 @@ rates! {
     Clock false,
     /// The bytes that may pass through L2 before half of what came earlier has left it.
     L2Size false,
-    /// The cycles that a warp's instruction keeps the f64 pipe busy, and that of special functions.
+    /// The cycles that a warp's instruction keeps the f64 pipe busy, that of special functions, and a tensor core.
     DoubleCycles false,
     SpecialCycles false,
+    MatrixCycles false,
     /// Each SM's share of the bytes a microsecond that DRAM reads and writes, and that L2 serves.
     ReadSpeed true,
     WriteSpeed true,
@@ -82,8 +83,9 @@ rates! {
     /// How much of its neighbours' work a block waits behind, and how much of their transfers.
     WorkQueue true,
     TransferQueue true,
-    /// The power of the soft maximum of memory's time and a block's own.
+    /// The power of the soft maximum of memory's time and a block's own, and that where its copies run ahead of its work.
     Sharpness true,
+    PipelinedSharpness true,
     /// Likewise of that and the time of the busiest pipe.
     PipeSharpness true,
     /// How much of a wave the GPU spends filling and draining.

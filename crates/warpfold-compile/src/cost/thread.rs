@@ -275,6 +275,10 @@ impl Counter<'_> {
                 self.tally(table, fold, &mut trip);
                 continue;
             }
+            if let Some(contraction) = mapping.contraction(problem, problem.folds[number].0) {
+                trip.pipes += self.contract(&contraction, scope);
+                continue;
+            }
             let (results, each) = (elements(fold.kept), elements(fold.folded));
             trip.pipes += (cost.element * each + cost.tile) * if each > 1.0 { results } else { 0.0 };
             if fold.folded.intersects(self.masked) {

@@ -14,6 +14,7 @@ mod field;
 mod fold;
 mod loops;
 mod map;
+mod matrix;
 mod memory;
 mod monoid;
 mod network;
@@ -84,8 +85,9 @@ fn resident_blocks(program: &Program) -> Option<u32> {
     let schedule = &program.mapping.schedule;
     // Staged loads are in flight without threads to wait for them, so a further block is not worth a spill. Nor is it
     // where blocks come a cluster at a time.
-    let keeps_registers = (schedule.staging.loads || program.mapping.cluster > 1)
-        && program.problem.setting().target.spills_for_occupancy();
+    let keeps_registers =
+        (schedule.staging.loads || schedule.staging.partners || program.mapping.cluster > 1)
+            && program.problem.setting().target.spills_for_occupancy();
     Some(u32::from(schedule.resident).max(keeps_registers.into())).filter(|&blocks| blocks > 0)
 }
 
@@ -174,6 +176,7 @@ impl Lowering<'_> {
                     jobs.iter().for_each(|job| self.fold_elements(*fold, job))
                 }
                 Op::Fold { fold, jobs, .. } => self.fold_lanes(*fold, jobs),
+                Op::Contract { contraction, job } => self.contract(contraction, job),
                 Op::Exchange { fold, jobs, room } => self.exchange(*fold, jobs, *room),
                 Op::Combine { job, later } => self.combine(job, later),
                 Op::Scan(it) => self.scan(it),

@@ -135,7 +135,7 @@ impl Junction {
                     *cut,
                     covers,
                     schedule.is_peeled,
-                    schedule.staging.loads,
+                    (schedule.staging.loads, schedule.staging.partners, schedule.has_mma),
                     schedule.staging.buffers > 0,
                 ))
                 .or_default();

@@ -168,6 +168,7 @@ impl Version1 {
         let mut schedule = Schedule {
             is_peeled: self.is_peeled && problem.peel.is_some(),
             staging: Staging {
+                partners: false,
                 loads: self.is_staged || self.is_copied,
                 stores: self.is_copied,
                 buffers: u8::from(self.visits.is_some()),

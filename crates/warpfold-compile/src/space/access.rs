@@ -14,6 +14,8 @@ pub(crate) struct Access {
     pub element_bytes: u32,
     /// Whether it is a real share of the traffic.
     pub is_large: bool,
+    /// Whether it is a small load that is read again for each tile of a large one, since each has a dim of its own.
+    pub is_partner: bool,
     /// For each dim, the elements of a step along it, if all steps are alike.
     pub strides: Vec<Option<Size>>,
     /// The dims that it is contiguous through, innermost first.
@@ -89,6 +91,7 @@ impl Access {
                 .collect(),
             element_bytes: operand.dtype.bytes(),
             is_large,
+            is_partner: false,
             is_guarded,
             is_mostly_live: position.is_some_and(|it| it.terms().iter().any(|term| term.coefficient < 0)),
             is_paged,
@@ -150,6 +153,16 @@ pub(super) fn is_one_vector(problem: &Problem, schedule: &Schedule, dim: usize) 
 /// The greatest power of two that divides a number.
 pub(super) fn power_in(number: u32) -> u32 {
     1 << number.trailing_zeros().min(16)
+}
+
+/// Marks the partners among some accesses.
+pub(super) fn find_partners(accesses: &mut [Access]) {
+    let large_loads = accesses.iter().filter(|it| it.is_large && !it.is_store());
+    let of_large = large_loads.fold(Dims::NONE, |all, it| all | it.dims);
+    for it in accesses.iter_mut().filter(|it| !it.is_large && !it.is_store()) {
+        it.is_partner =
+            it.dims.intersects(of_large) && !of_large.includes(it.dims) && !it.dims.includes(of_large);
+    }
 }
 
 fn run_steps(analysis: &Analysis, dims: &[Dim], operand: &Operand) -> SmallVec<[RunStep; 2]> {

@@ -97,14 +97,13 @@ impl Mapping {
     /// The schedule without the choices that make no difference to it.
     pub fn plainest(&self, problem: &Problem) -> Schedule {
         let mut schedule = self.schedule;
-        let is_staged =
-            |is_store: bool| self.windows.iter().any(|it| problem.accesses[it.access].is_store() == is_store);
-        (schedule.staging.loads, schedule.staging.stores) =
-            (is_staged(false), is_staged(true) || !self.rings.is_empty());
+        let mut staged = self.windows.iter().map(|it| &problem.accesses[it.access]);
+        schedule.staging.loads = staged.clone().any(|it| it.is_large && !it.is_store());
+        schedule.staging.stores = staged.clone().any(Access::is_store) || !self.rings.is_empty();
+        schedule.staging.partners = staged.any(|it| it.is_partner);
         // With no buffers, an operand that cannot be copied trip by trip would be copied whole.
-        let is_left_out = |(access, it): (usize, &Access)| {
-            it.is_large && it.is_boxed && is_staged(it.is_store()) && self.window_of(access).is_none()
-        };
+        let is_left_out =
+            |(access, it): (usize, &Access)| schedule.staging.takes(it) && self.window_of(access).is_none();
         let least = schedule.staging.buffers.min(problem.accesses.iter().enumerate().any(is_left_out).into());
         schedule.staging.buffers = self
             .windows
@@ -201,6 +200,7 @@ impl Problem {
         self.check_relay(&mapping)?;
         self.check_scans(&mapping)?;
         self.check_networks(&mapping)?;
+        self.check_contractions(&mapping)?;
         mapping.exchange_bytes = self.exchange_bytes(&mapping)?;
         self.add_rings(&mut mapping);
         self.add_tables(&mut mapping)?;

@@ -10,10 +10,10 @@ use warpfold_ir::graph::{
 };
 use warpfold_size::Size;
 
-use super::access::Peel;
+use super::access::{Peel, find_partners};
 use super::fixed_order::{FixedOrder, is_ordered_elsewhere};
 use super::schedule::Label;
-use super::{Access, Cover, Dim, Dims, Nest, RowBound, Schedule, Tile, grouping};
+use super::{Access, Contraction, Cover, Dim, Dims, Nest, RowBound, Schedule, Tile, grouping};
 use crate::region::{Analysis, Operand, Port, Setting, alignment};
 
 /// Stands for the length of a row that only data bounds.
@@ -58,6 +58,7 @@ pub(crate) struct Problem {
     /// The largest first.
     pub accesses: Vec<Access>,
     pub folds: Vec<(ReductionId, Fold)>,
+    pub contractions: Vec<Contraction>,
     pub peel: Option<Peel>,
     /// The dims whose order of combining is fixed.
     pub(super) fixed: Vec<FixedOrder>,
@@ -116,6 +117,7 @@ impl Problem {
         let dims: Vec<Dim> = axes.into_iter().map(|axes| dim(analysis, axes)).collect();
         let mut accesses: Vec<Access> =
             ports.iter().map(|&(port, is_large)| Access::new(analysis, &dims, port, is_large)).collect();
+        find_partners(&mut accesses);
         let mut problem = Problem {
             analysis: analysis.clone(),
             in_steps,
@@ -124,6 +126,7 @@ impl Problem {
             dims,
             accesses,
             folds: Vec::new(),
+            contractions: Vec::new(),
             fixed: Vec::new(),
             ports: ports.iter().enumerate().map(|(number, &(port, _))| (port, number)).collect(),
             nests: RefCell::default(),
@@ -171,6 +174,8 @@ impl Problem {
             problem.dims[..spare].iter_mut().for_each(|dim| dim.meets = dim.meets | Dims::of(spare));
         }
         problem.fixed = FixedOrder::all(&problem)?;
+        problem.contractions =
+            problem.folds.iter().filter_map(|it| Contraction::of(&problem, it.0)).collect();
         Some(problem)
     }
 

@@ -22,6 +22,7 @@ impl Mapping {
             && tile.cover == Cover::Loop
             && fold.folded & self.looped == Dims::of(dim)
             && !problem.has_fixed_orders()
+            && self.contraction(problem, id).is_none()
             && each <= PRODUCTS_PER_CHAIN
             && self.elements(fold.kept) >= OVERLAPPING_SUMS
             && trips() <= MAX_CHAIN / i64::from(each);

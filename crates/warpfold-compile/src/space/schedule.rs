@@ -1,6 +1,6 @@
 //! Every decision that sets a kernel's speed.
 
-use super::{Dims, MAX_DIMS, PerDim};
+use super::{Access, Dims, MAX_DIMS, PerDim};
 
 /// How far ahead of itself a block asks L2 for a tile. Less arrives too late, and twice as much is evicted.
 pub(crate) const AHEAD_BYTES: f64 = (5 << 20) as f64;
@@ -27,6 +27,8 @@ pub struct Schedule {
     pub(crate) has_tail: bool,
     /// Whether a thread's vectors along a scanned dim lie side by side, so that threads combine once for them all.
     pub(crate) is_blocked: bool,
+    /// Whether the tensor cores sum the products that suit them.
+    pub(crate) has_mma: bool,
     /// Of each bin of a tally whose elements may crowd.
     pub(crate) copies: u8,
     /// Asks for so few registers that this many blocks fit an SM. Zero leaves that to the driver.
@@ -78,11 +80,14 @@ pub(crate) enum Cover {
     Resident(u32),
 }
 
-/// Which large operands pass through shared memory.
+/// Which operands pass through shared memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Staging {
+    /// The large ones.
     pub loads: bool,
     pub stores: bool,
+    /// The small ones that each tile of a large one is paired with.
+    pub partners: bool,
     /// With none, a block copies its whole share once. Otherwise each trip of its outer loop has a copy, and this many
     /// are under way or in use at a time.
     pub buffers: u8,
@@ -107,6 +112,20 @@ pub(crate) enum Prefetch {
     Own,
     /// Its next trip's tile if it is resident, or else that of a block [`AHEAD_BYTES`] later.
     Ahead,
+}
+
+impl Staging {
+    pub fn takes(self, access: &Access) -> bool {
+        match () {
+            _ if !access.is_boxed => false,
+            _ if access.is_partner => self.partners,
+            _ => access.is_large && if access.is_store() { self.stores } else { self.loads },
+        }
+    }
+
+    pub fn is_used(self) -> bool {
+        self.loads || self.stores || self.partners
+    }
 }
 
 impl Tile {
@@ -172,6 +191,7 @@ impl Schedule {
             is_early: false,
             has_tail: false,
             is_blocked: false,
+            has_mma: false,
             copies: 1,
             resident: 0,
             first: None,

@@ -60,7 +60,11 @@ impl Problem {
                 }
             }
         }
-        kinds
+        let on_tensor_cores =
+            |kind: &Vec<Schedule>| kind.iter().map(|&it| Schedule { has_mma: true, ..it }).collect();
+        let further: Vec<_> =
+            kinds.iter().filter(|_| !self.contractions.is_empty()).map(on_tensor_cores).collect();
+        [kinds, further].concat()
     }
 
     /// The main reduction, if its loads each lack a kept dim, so that a thread with more results loads less for each.
@@ -68,6 +72,10 @@ impl Problem {
         let (_, fold) = self.main_fold()?;
         let mut loads = self.accesses.iter().filter(|it| !it.is_store() && it.dims.intersects(fold.folded));
         (loads.clone().count() > 1 && loads.all(|it| !it.dims.includes(fold.kept))).then_some(fold)
+    }
+
+    pub(super) fn has_partners(&self) -> bool {
+        self.accesses.iter().any(|it| it.is_partner && it.is_boxed)
     }
 
     /// The dims that neighbouring lanes could step along.
@@ -162,11 +170,16 @@ impl Problem {
         let mut all = vec![Staging::default()];
         for buffers in buffers.into_iter().flatten().filter(|_| is_boxed(false) && (is_looped || !is_peeled))
         {
-            all.push(Staging { loads: true, stores: false, buffers });
-            all.extend((is_boxed(true) && !is_peeled).then_some(Staging {
-                loads: true,
-                stores: true,
-                buffers,
+            let loads = Staging { loads: true, buffers, ..Staging::default() };
+            all.push(loads);
+            all.extend((is_boxed(true) && !is_peeled).then_some(Staging { stores: true, ..loads }));
+        }
+        if self.has_partners() && is_looped && !is_peeled {
+            all.extend([false, true].map(|loads| Staging {
+                loads,
+                stores: false,
+                partners: true,
+                buffers: 2,
             }));
         }
         all

@@ -220,7 +220,11 @@ impl Problem {
         let buffers = if from.resident_dim().is_some() { staging.buffers.max(1) } else { staging.buffers };
         add(&|to| Some(to.staging = Staging { loads: !staging.loads, buffers, ..staging }));
         add(&|to| Some(to.staging = Staging { stores: !staging.stores, buffers, ..staging }));
-        for buffers in (0..=MAX_BUFFERS).filter(|_| is_looped && (staging.loads || staging.stores)) {
+        add(&|to| {
+            self.has_partners()
+                .then(|| to.staging = Staging { partners: !staging.partners, buffers, ..staging })
+        });
+        for buffers in (0..=MAX_BUFFERS).filter(|_| is_looped && staging.is_used()) {
             add(&|to| Some(to.staging.buffers = buffers));
         }
         for exchange in [Exchange::Direct, Exchange::ByBlock, Exchange::Dealt]
@@ -239,6 +243,7 @@ impl Problem {
             add(&|to| Some(to.copies = copies));
         }
         add(&|to| is_looped.then(|| to.has_tail ^= true));
+        add(&|to| self.contractions.first().map(|_| (to.has_mma, to.has_tail) = (!from.has_mma, false)));
         add(&|to| self.scans().next().map(|_| to.is_blocked ^= true));
         add(&|to| (!self.analysis.region.warm.is_empty()).then(|| to.is_backwards ^= true));
         // The counts of blocks that leave each thread about so many registers.

@@ -94,12 +94,14 @@ impl fmt::Display for Schedule {
             flag(self.in_steps, "steps"),
             flag(self.is_peeled, "peeled"),
             (!staged.is_empty()).then(|| format!("stage={staged}")),
+            flag(self.staging.partners, "partners"),
             number("buffers", self.staging.buffers),
             (self.exchange != Exchange::Direct).then(|| format!("exchange={}", name(self.exchange))),
             (self.prefetch != Prefetch::None).then(|| format!("prefetch={}", name(self.prefetch))),
             flag(self.is_early, "early"),
             flag(self.has_tail, "tail"),
             flag(self.is_blocked, "blocked"),
+            flag(self.has_mma, "mma"),
             number("copies", self.copies).filter(|_| self.copies != 1),
             number("blocks", self.resident),
             self.first.map(|dim| format!("first={}", self.tiles[usize::from(dim)].label)),
@@ -133,6 +135,7 @@ impl Schedule {
             ("stage", what @ ("loads" | "stores" | "both")) => {
                 (self.staging.loads, self.staging.stores) = (what != "stores", what != "loads")
             }
+            ("partners", "") => self.staging.partners = true,
             ("buffers", count) => self.staging.buffers = count.parse().ok()?,
             ("exchange", form) => {
                 self.exchange = named([Exchange::Direct, Exchange::ByBlock, Exchange::Dealt], form)?
@@ -143,6 +146,7 @@ impl Schedule {
             ("early", "") => self.is_early = true,
             ("tail", "") => self.has_tail = true,
             ("blocked", "") => self.is_blocked = true,
+            ("mma", "") => self.has_mma = true,
             ("copies", count) => self.copies = count.parse().ok()?,
             ("blocks", count) => self.resident = count.parse().ok()?,
             ("first", label) => self.first = Some(position(Label::parse(label)?)? as u8),
@@ -168,8 +172,8 @@ mod tests {
         for text in [
             "a1=256x8x2:loop/4 a0=1x1x1:grid peeled stage=loads",
             "a1=256x8x4:relay/2 a0=32x1x1:overlap/8",
-            "a0+a2=16x4x1:resident/3 parts=2x1x1:whole spare=2x1x1:grid split steps stage=both buffers=2 exchange=byblock \
-             prefetch=ahead early tail blocks=6 first=a0+a2 backwards way=1",
+            "a0+a2=16x4x1:resident/3 parts=2x1x1:whole spare=2x1x1:grid split steps stage=both partners buffers=2 exchange=byblock \
+             prefetch=ahead early tail mma blocks=6 first=a0+a2 backwards way=1",
         ] {
             assert_eq!(text.to_uppercase().parse::<Schedule>().unwrap().to_string(), text);
         }

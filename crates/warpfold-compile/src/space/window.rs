@@ -133,17 +133,15 @@ impl Window {
 pub(super) fn windows(problem: &Problem, mapping: &Mapping) -> SmallVec<[Window; 4]> {
     let (schedule, staging) = (&mapping.schedule, mapping.schedule.staging);
     let mut windows: SmallVec<[Window; 4]> = SmallVec::new();
-    if !staging.loads && !staging.stores {
+    if !staging.is_used() {
         return windows;
     }
-    for is_store in
-        [false, true].into_iter().filter(|&is_store| if is_store { staging.stores } else { staging.loads })
-    {
+    for is_store in [false, true] {
         for (number, access) in problem
             .accesses
             .iter()
             .enumerate()
-            .filter(|(_, it)| it.is_store() == is_store && it.is_large && it.is_boxed)
+            .filter(|(_, it)| it.is_store() == is_store && staging.takes(it))
         {
             let (sites, width) = (&mapping.nest.sites[number], mapping.widths[number]);
             let outer_loop = sites[0].map(|site| site.dim);

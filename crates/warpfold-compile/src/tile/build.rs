@@ -77,7 +77,13 @@ impl Builder<'_> {
             }
             let job = self.job(id, elements, Level::Thread);
             states.insert(id, job.outputs.clone());
-            ops.push(Op::Fold { level: Level::Thread, fold: problem.fold(id), jobs: vec![job] });
+            ops.push(match self.mapping.contraction(problem, id) {
+                Some(contraction) => {
+                    let inputs = contraction.factors.iter().map(|&it| self.value(it)).collect();
+                    Op::Contract { contraction, job: Job { inputs, ..job } }
+                }
+                None => Op::Fold { level: Level::Thread, fold: problem.fold(id), jobs: vec![job] },
+            });
         }
         round.loops.iter().for_each(|it| states.extend(self.loops(it, ops)));
         for (fold, reductions) in &round.finished {

@@ -19,7 +19,9 @@ use warpfold_ir::scalar::Type;
 use warpfold_ir::target::Target;
 use warpfold_size::Size;
 
-use crate::space::{Dims, Fold, Geometry, Kind, Ladder, Mapping, Meeting, Problem, Ring, Table, Window};
+use crate::space::{
+    Contraction, Dims, Fold, Geometry, Kind, Ladder, Mapping, Meeting, Problem, Ring, Table, Window,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Value(u32);
@@ -163,6 +165,11 @@ pub(crate) enum Op {
         level: Level,
         fold: Fold,
         jobs: Vec<Job>,
+    },
+    /// As a fold within each thread, of the products of a job's two inputs. The whole warp takes part.
+    Contract {
+        contraction: Contraction,
+        job: Job,
     },
     /// Combines states between warps, and between a cluster's blocks.
     Exchange {

@@ -80,6 +80,9 @@ impl Program<'_> {
                 Op::Fold { level, fold, jobs: all } => {
                     format!("fold {} in each {level:?}: {}", names(fold.folded), jobs(all))
                 }
+                Op::Contract { contraction, job: it } => {
+                    format!("contract d{}: {}", contraction.dim, job(it))
+                }
                 Op::Exchange { fold, jobs: all, room } => {
                     format!("exchange {} at {}: {}", names(fold.folded), room.at, jobs(all))
                 }

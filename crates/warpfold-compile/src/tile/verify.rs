@@ -47,6 +47,9 @@ impl Verifier<'_> {
                 }
                 Op::Fold { level: Level::Thread, fold, jobs } => self.jobs(jobs, fold.folded, Level::Team)?,
                 Op::Fold { jobs, .. } => self.jobs(jobs, Dims::NONE, Level::Thread)?,
+                Op::Contract { contraction, job } => {
+                    self.jobs(std::slice::from_ref(job), Dims::of(contraction.dim), Level::Team)?
+                }
                 Op::Exchange { jobs, room, .. } => {
                     let end = room.at + room.bytes * (1 + i64::from(room.turns.is_some()));
                     ensure(end <= program.mapping.exchange_bytes, || {

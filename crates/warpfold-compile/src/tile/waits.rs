@@ -38,6 +38,7 @@ pub(super) fn insert(program: &mut Program) {
         other => matches!(
             other,
             Op::Exchange { .. }
+                | Op::Contract { .. }
                 | Op::Scan(_)
                 | Op::Sort { .. }
                 | Op::Pack { .. }

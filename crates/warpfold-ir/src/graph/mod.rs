@@ -207,7 +207,9 @@ impl Graph {
 
     /// Whether a node is a product that a sum may fuse with: a multiply-add whose addend is a constant.
     pub fn is_fusable_product(&self, id: NodeId) -> bool {
-        matches!(self.node(id), Node::Apply(Op::Fma, it) if matches!(self.node(it[2]), Node::Constant(_)))
+        let is_nothing =
+            |id: NodeId| matches!(self.node(id), Node::Constant(it) if *it == Op::Add.identity(it.ty()));
+        matches!(self.node(id), Node::Apply(Op::Fma, it) if is_nothing(it[2]))
     }
 
     /// The tensor that a node loads from.

@@ -16,6 +16,8 @@ use crate::scalar::{DType, Op, Scalar, Type};
 
 /// The threads of a warp.
 pub const WARP: u32 = 32;
+/// The neighbouring lanes that share a row of an [`Mma`].
+pub const QUAD: u32 = 4;
 
 crate::handle!(
     /// A register of a kernel.
@@ -134,6 +136,21 @@ pub struct Atomic {
     pub mask: Option<Value>,
 }
 
+/// A warp's product of 16 rows and 8 columns, each of 16 elements of `F16` or `BF16`, on a target with
+/// [`crate::target::Target::has_close_mma`]. Each [`QUAD`] gives two rows and a column, a lane four elements of each.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Mma {
+    /// `F32`s: the quad's first row times the columns of two quads, and then its second. A lane's place in its quad says which two.
+    pub sums: [Value; 4],
+    pub dtype: DType,
+    /// Words of the first row and of the second in turn.
+    pub rows: [Value; 4],
+    pub column: [Value; 2],
+    /// What each sum starts from.
+    pub before: [Value; 4],
+}
+
 /// One step of a thread.
 ///
 /// An access moves 1, 2, 4, 8 or 16 `bytes` as little-endian `U32` words; under 4 bytes use the low
@@ -189,6 +206,8 @@ pub enum Inst {
     AdmitNext,
     /// A loop or a branch.
     Nested(Nested),
+    /// The whole warp takes part.
+    Mma(Mma),
 }
 
 impl Kernel {
@@ -277,6 +296,7 @@ impl Inst {
             Inst::Shuffle { word, .. } | Inst::Match { word, .. } | Inst::Vote { test: word, .. } => {
                 vec![*word]
             }
+            Inst::Mma(it) => [&it.rows[..], &it.column, &it.before].concat(),
             Inst::Nested(nested) => nested.entry_operands().collect(),
             _ => Vec::new(),
         }
@@ -291,6 +311,7 @@ impl Inst {
             | Inst::Match { result, .. }
             | Inst::Atomic(Atomic { result, .. }) => Values::from_slice(&[*result]),
             Inst::Load { words, .. } => words.clone(),
+            Inst::Mma(it) => it.sums.into(),
             Inst::Nested(nested) => nested.carried.iter().map(|carried| carried.result).collect(),
             _ => Values::new(),
         }

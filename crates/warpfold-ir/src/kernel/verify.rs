@@ -8,7 +8,7 @@
 use cranelift_entity::EntityRef;
 
 use super::{Action, Address, Atomic, Control, Expr, Inst, Kernel, Nested, Source, Space, Value, WARP};
-use crate::scalar::{Op, Type};
+use crate::scalar::{DType, Op, Type};
 use crate::target::Target;
 use crate::{VerifyError, ensure};
 
@@ -127,6 +127,11 @@ impl Verifier<'_> {
             }
             Inst::Vote { result, test } => all(&[*result], Type::U32) && all(&[*test], Type::Bool),
             Inst::Match { result, word } => all(&[*result, *word], Type::U32),
+            Inst::Mma(it) => {
+                matches!(it.dtype, DType::F16 | DType::BF16)
+                    && all(&[it.sums, it.before].concat(), Type::F32)
+                    && all(&[&it.rows[..], &it.column].concat(), Type::U32)
+            }
             Inst::Atomic(Atomic { result, action, at, acquires, releases, mask }) => {
                 let ty = types[*result];
                 let suits = match *action {
@@ -159,6 +164,7 @@ impl Verifier<'_> {
             | Inst::OpenMailboxes(_)
             | Inst::Send { .. }
             | Inst::Receive { .. } => self.kernel.cluster > 1,
+            Inst::Mma(_) => self.target.has_close_mma(),
             Inst::AwaitPrevious | Inst::AdmitNext => self.target.has_launch_overlap(),
             _ => true,
         }

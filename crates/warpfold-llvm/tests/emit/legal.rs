@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use warpfold_ir::kernel::{Action, Address, Atomic, Control, Expr, Inst, Kernel, Source, Space};
+use warpfold_ir::kernel::{Action, Address, Atomic, Control, Expr, Inst, Kernel, Mma, Source, Space};
 use warpfold_ir::scalar::{DType, Op, Type};
 use warpfold_ir::target::Target;
 
@@ -194,6 +194,12 @@ fn synchronisation(sketch: &mut Sketch, target: &Target) {
         Inst::Match { result: results[3], word },
         Inst::Barrier,
     ]);
+    for dtype in [DType::F16, DType::BF16].into_iter().filter(|_| target.has_close_mma()) {
+        let (before, sums) =
+            ([sketch.unknown(Type::F32); 4], [Type::F32; 4].map(|ty| sketch.kernel.types.push(ty)));
+        sketch.kernel.body.push(Inst::Mma(Mma { sums, dtype, rows: [word; 4], column: [word; 2], before }));
+        sums.into_iter().for_each(|sum| sketch.keep(sum));
+    }
     cluster_barrier(sketch, target, true);
     results.into_iter().for_each(|result| sketch.keep(result));
 }

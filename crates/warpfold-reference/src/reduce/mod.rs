@@ -4,6 +4,7 @@
 //! Any other takes the general analysis in [`tree`].
 
 mod body;
+mod halves;
 mod one_pass;
 mod product;
 mod sum;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use warpfold_ir::graph::{AxisId, Graph, Node, NodeId};
 use warpfold_ir::scalar::{Function, Op, Type};
 
+use super::halves::HalfProducts;
 use super::{ORDINARY_CHAIN, Sum, longest_chain, rescalings};
 use crate::estimate::{Float, Format};
 use crate::evaluator::Context;
@@ -22,11 +23,13 @@ const FURTHER_MOVES: u64 = 8;
 pub struct RowSum {
     sum: Sum,
     ty: Type,
-    /// Where the terms are products of distances from reduced values: each distance, and then what it is of.
+    /// Where the terms are products of distances from reduced values: each distance, and then what it is of. Where they
+    /// are products of halves, those.
     pub factors: Vec<NodeId>,
     /// For each distance, the sum of its magnitudes, each to the power of the count of distances.
     powers: Vec<f64>,
     is_square: bool,
+    halves: Option<HalfProducts>,
     /// The errors that are relative to the product of the distances' norms, and those that are not relative to anything.
     moving_error: f64,
     underflow: f64,
@@ -51,10 +54,13 @@ impl RowSum {
         distances.sort();
         let chain =
             longest_chain(count).min(if sharp { 4 * ORDINARY_CHAIN } else { u64::MAX }) + FURTHER_MOVES;
+        let halves = HalfProducts::of(graph, term).filter(|_| may_merge);
+        let of_distances = distances.iter().flat_map(|&id| [id, graph.operands(id)[0]]);
         RowSum {
             sum: Sum::new(ty, count, extra, sharp, precise && is_alone),
             ty,
-            factors: distances.iter().flat_map(|&id| [id, graph.operands(id)[0]]).collect(),
+            factors: of_distances.chain(halves.iter().flat_map(|it| it.factors)).collect(),
+            halves,
             powers: vec![0.0; distances.len()],
             is_square: distances.chunks(2).all(|pair| pair.len() == 2 && pair[0] == pair[1]),
             moving_error: format.after((chain << distances.len()) as f64),
@@ -66,6 +72,9 @@ impl RowSum {
     pub fn push(&mut self, elements: &Tape, own: usize, lanes: Range<usize>) {
         let at = |root: usize, lane: usize| elements.root(own + root).lane(lane).float();
         lanes.clone().for_each(|lane| self.sum.push(at(0, lane)));
+        if let Some(halves) = &mut self.halves {
+            lanes.clone().for_each(|lane| halves.push([at(1, lane), at(2, lane)]));
+        }
         let (degree, miss) = (self.powers.len() as i32, CENTRE_ROUNDINGS * Format::of(self.ty).unit);
         for (number, power) in self.powers.iter_mut().enumerate() {
             let size =
@@ -80,10 +89,11 @@ impl RowSum {
             (self.sum.finish(identity, divisor), Format::of(self.ty), self.powers.len());
         let widened =
             |slack: f64| Float { low: sum.low - slack / divisor, high: sum.high + slack / divisor, ..sum };
-        if !sum.has_numbers() || (degree == 0 && self.underflow == 0.0) {
+        let underflow = self.underflow + self.halves.map_or(0.0, |it| it.slack);
+        if !sum.has_numbers() || (degree == 0 && underflow == 0.0) {
             return sum;
         } else if degree == 0 {
-            return widened(self.underflow).rounded(self.ty);
+            return widened(underflow).rounded(self.ty);
         }
         // By Hölder's inequality, the product of the norms bounds the sum of any lower product times the gaps that it lacks.
         let norms = self.powers.iter().map(|power| power.powf(1.0 / degree as f64));
