@@ -41,6 +41,7 @@ impl<'ctx> Code<'ctx> {
             Op::Sub => self.binary(FSub, a, b),
             Op::Mul => self.binary(FMul, a, b),
             Op::Div => self.binary(FDiv, a, b),
+            Op::Min | Op::Max if ty == Type::F64 => self.double_extremum(op, a, b),
             // These are `min.NaN` and `max.NaN` where the target has them, and LLVM expands them elsewhere.
             Op::Min => intrinsic("minimum"),
             Op::Max => intrinsic("maximum"),
@@ -51,6 +52,19 @@ impl<'ctx> Code<'ctx> {
             Op::Le => compare(FloatPredicate::OLE),
             _ => unreachable!("{op} takes no float"),
         }
+    }
+
+    /// LLVM's expansion takes four times the instructions. The sign of a maximum is set only if both are, and that of a
+    /// minimum if either is, which settles a tie of zeros. A constant comes last, where its test for NaN folds away.
+    fn double_extremum(&self, op: Op, a: Operand<'ctx>, b: Operand<'ctx>) -> Built<Operand<'ctx>> {
+        let (order, signing) =
+            if op == Op::Max { ("gt", "0x7fffffff, 0xe0") } else { ("lt", "0x80000000, 0xf8") };
+        let text = format!(
+            "{{ .reg .pred last; .reg .b32 low, high, own; setp.nan.f64 last, $2, $2; setp.{order}.or.f64 last, $2, $1, last; \
+             selp.f64 $0, $2, $1, last; mov.b64 {{low, own}}, $2; mov.b64 {{low, high}}, $0; \
+             lop3.b32 high, high, own, {signing}; mov.b64 $0, {{low, high}}; }}"
+        );
+        self.pure_ptx(text, self.ty(Type::F64), &[a, b])
     }
 
     fn on_integers(&self, op: Op, ty: Type, operands: &[Operand<'ctx>]) -> Built<Operand<'ctx>> {

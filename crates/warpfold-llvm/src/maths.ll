@@ -1,4 +1,4 @@
-; source 24db00509c03687348a9af3f21828a755d8e7930637caa9280d7833d14509e0c
+; source 1f13e1a0c09516286bf84c2244365c401c248366d3741c369147899b0db3f8b0
 ; Generated from kernels-nvptx by `cargo xtask device-ir`. Do not edit.
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
@@ -912,21 +912,18 @@ define noundef double @warpfold_exp_f64(double noundef %x) unnamed_addr #0 {
 start:
   %low.i = tail call noundef i32 @warpfold_primitive_low_half(double noundef %x) #4
   %high.i = tail call noundef i32 @warpfold_primitive_high_half(double noundef %x) #4
-  %0 = shl i32 %high.i, 1
-  %_10.i = add i32 %0, 2129731584
-  %_9.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef %low.i, i32 noundef %_10.i) #4
-  %excess.i = bitcast double %_9.i to i64
-  %is_beyond.i = icmp ult i64 %excess.i, 9138120303283535873
-  %_21.i = and i32 %high.i, -2147483648
-  %_20.i = or disjoint i32 %_21.i, 1082617856
-  %1 = select i1 %is_beyond.i, i32 %_20.i, i32 %high.i, !unpredictable !2
-  %x1.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef %low.i, i32 noundef %1) #4
-  %_24.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %x1.i, double noundef 0x3FF71547652B82FE, double noundef 0x4338000000000000) #4
-  %_23.i = bitcast double %_24.i to i64
-  %exponent.i = trunc i64 %_23.i to i32
+  %0 = tail call double @llvm.fabs.f64(double %x)
+  %_5.i = fcmp ogt double %0, 7.500000e+02
+  %1 = select i1 %_5.i, i32 1082617856, i32 %high.i, !unpredictable !2
+  %_9.i = and i32 %high.i, -2147483648
+  %_8.i = or i32 %1, %_9.i
+  %x1.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef %low.i, i32 noundef %_8.i) #4
+  %_12.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %x1.i, double noundef 0x3FF71547652B82FE, double noundef 0x4338000000000000) #4
+  %_11.i = bitcast double %_12.i to i64
+  %exponent.i = trunc i64 %_11.i to i32
   %count.i = sitofp i32 %exponent.i to double
-  %_27.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBFE62E42FEFA39EF, double noundef %x1.i) #4
-  %rest.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBC7ABC9E3B39803F, double noundef %_27.i) #4
+  %_15.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBFE62E42FEFA39EF, double noundef %x1.i) #4
+  %rest.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBC7ABC9E3B39803F, double noundef %_15.i) #4
   %_7.i.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef 0x3E5AF3924BE99A57, double noundef %rest.i, double noundef 0x3E92891E963AB1F9) #4, !noalias !72
   %_7.i.1.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.i, double noundef %rest.i, double noundef 0x3EC71DE0D7A972EF) #4, !noalias !72
   %_7.i.2.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.1.i, double noundef %rest.i, double noundef 0x3EFA019B8B8F8697) #4, !noalias !72
@@ -938,19 +935,19 @@ start:
   %_7.i.8.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.7.i, double noundef %rest.i, double noundef 0x3FE0000000000001) #4, !noalias !72
   %half.i = ashr i32 %exponent.i, 1
   %series.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %_7.i.8.i, double noundef 1.000000e+00) #4
-  %_32.i = tail call noundef i32 @warpfold_primitive_low_half(double noundef %series.i) #4
-  %_34.i = tail call noundef i32 @warpfold_primitive_high_half(double noundef %series.i) #4
-  %_35.i = shl i32 %half.i, 20
-  %_33.i = add i32 %_34.i, %_35.i
-  %series2.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef %_32.i, i32 noundef %_33.i) #4
-  %_42.i = add i32 %_35.i, 1072693248
-  %_38.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef 0, i32 noundef %_42.i) #4
-  %_37.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %series2.i, double noundef %_38.i) #4
-  %_40.i = sub i32 %exponent.i, %half.i
-  %_47.i = shl i32 %_40.i, 20
-  %_45.i = add i32 %_47.i, 1072693248
-  %_39.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef 0, i32 noundef %_45.i) #4
-  %_0.i = fmul double %_37.i, %_39.i
+  %_20.i = tail call noundef i32 @warpfold_primitive_low_half(double noundef %series.i) #4
+  %_22.i = tail call noundef i32 @warpfold_primitive_high_half(double noundef %series.i) #4
+  %_23.i = shl i32 %half.i, 20
+  %_21.i = add i32 %_22.i, %_23.i
+  %series2.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef %_20.i, i32 noundef %_21.i) #4
+  %_29.i = add i32 %_23.i, 1072693248
+  %_26.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef 0, i32 noundef %_29.i) #4
+  %_25.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %series2.i, double noundef %_26.i) #4
+  %_28.i = sub i32 %exponent.i, %half.i
+  %_34.i = shl i32 %_28.i, 20
+  %_32.i = add i32 %_34.i, 1072693248
+  %_27.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef 0, i32 noundef %_32.i) #4
+  %_0.i = fmul double %_25.i, %_27.i
   ret double %_0.i
 }
 
@@ -960,21 +957,18 @@ start:
   %_3 = fpext float %x to double
   %low.i = tail call noundef i32 @warpfold_primitive_low_half(double noundef %_3) #4
   %high.i = tail call noundef i32 @warpfold_primitive_high_half(double noundef %_3) #4
-  %0 = shl i32 %high.i, 1
-  %_10.i = add i32 %0, 2129731584
-  %_9.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef %low.i, i32 noundef %_10.i) #4
-  %excess.i = bitcast double %_9.i to i64
-  %is_beyond.i = icmp ult i64 %excess.i, 9138120303283535873
-  %_21.i = and i32 %high.i, -2147483648
-  %_20.i = or disjoint i32 %_21.i, 1082617856
-  %1 = select i1 %is_beyond.i, i32 %_20.i, i32 %high.i, !unpredictable !2
-  %x1.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef %low.i, i32 noundef %1) #4
-  %_24.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %x1.i, double noundef 0x3FF71547652B82FE, double noundef 0x4338000000000000) #4
-  %_23.i = bitcast double %_24.i to i64
-  %exponent.i = trunc i64 %_23.i to i32
+  %0 = tail call double @llvm.fabs.f64(double %_3)
+  %_5.i = fcmp ogt double %0, 7.500000e+02
+  %1 = select i1 %_5.i, i32 1082617856, i32 %high.i, !unpredictable !2
+  %_9.i = and i32 %high.i, -2147483648
+  %_8.i = or i32 %1, %_9.i
+  %x1.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef %low.i, i32 noundef %_8.i) #4
+  %_12.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %x1.i, double noundef 0x3FF71547652B82FE, double noundef 0x4338000000000000) #4
+  %_11.i = bitcast double %_12.i to i64
+  %exponent.i = trunc i64 %_11.i to i32
   %count.i = sitofp i32 %exponent.i to double
-  %_27.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBFE62E42FEFA39EF, double noundef %x1.i) #4
-  %rest.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBC7ABC9E3B39803F, double noundef %_27.i) #4
+  %_15.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBFE62E42FEFA39EF, double noundef %x1.i) #4
+  %rest.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %count.i, double noundef 0xBC7ABC9E3B39803F, double noundef %_15.i) #4
   %_7.i.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef 0x3E5AF3924BE99A57, double noundef %rest.i, double noundef 0x3E92891E963AB1F9) #4, !noalias !75
   %_7.i.1.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.i, double noundef %rest.i, double noundef 0x3EC71DE0D7A972EF) #4, !noalias !75
   %_7.i.2.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.1.i, double noundef %rest.i, double noundef 0x3EFA019B8B8F8697) #4, !noalias !75
@@ -986,19 +980,19 @@ start:
   %_7.i.8.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %_7.i.7.i, double noundef %rest.i, double noundef 0x3FE0000000000001) #4, !noalias !75
   %half.i = ashr i32 %exponent.i, 1
   %series.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %_7.i.8.i, double noundef 1.000000e+00) #4
-  %_32.i = tail call noundef i32 @warpfold_primitive_low_half(double noundef %series.i) #4
-  %_34.i = tail call noundef i32 @warpfold_primitive_high_half(double noundef %series.i) #4
-  %_35.i = shl i32 %half.i, 20
-  %_33.i = add i32 %_34.i, %_35.i
-  %series2.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef %_32.i, i32 noundef %_33.i) #4
-  %_42.i = add i32 %_35.i, 1072693248
-  %_38.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef 0, i32 noundef %_42.i) #4
-  %_37.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %series2.i, double noundef %_38.i) #4
-  %_40.i = sub i32 %exponent.i, %half.i
-  %_47.i = shl i32 %_40.i, 20
-  %_45.i = add i32 %_47.i, 1072693248
-  %_39.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef 0, i32 noundef %_45.i) #4
-  %_0.i = fmul double %_37.i, %_39.i
+  %_20.i = tail call noundef i32 @warpfold_primitive_low_half(double noundef %series.i) #4
+  %_22.i = tail call noundef i32 @warpfold_primitive_high_half(double noundef %series.i) #4
+  %_23.i = shl i32 %half.i, 20
+  %_21.i = add i32 %_22.i, %_23.i
+  %series2.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef %_20.i, i32 noundef %_21.i) #4
+  %_29.i = add i32 %_23.i, 1072693248
+  %_26.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef 0, i32 noundef %_29.i) #4
+  %_25.i = tail call noundef double @warpfold_primitive_fma_f64(double noundef %rest.i, double noundef %series2.i, double noundef %_26.i) #4
+  %_28.i = sub i32 %exponent.i, %half.i
+  %_34.i = shl i32 %_28.i, 20
+  %_32.i = add i32 %_34.i, 1072693248
+  %_27.i = tail call noundef double @warpfold_primitive_of_halves(i32 noundef 0, i32 noundef %_32.i) #4
+  %_0.i = fmul double %_25.i, %_27.i
   %_0 = fptrunc double %_0.i to float
   ret float %_0
 }

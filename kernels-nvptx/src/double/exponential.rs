@@ -77,12 +77,9 @@ pub fn exp_of_pair(x: Pair) -> f64 {
 /// The commonest of these, so it carries no second word, and clamps and scales in the high half of its bits alone.
 #[inline]
 pub fn exp(x: f64) -> f64 {
-    let [limit, infinity] = [EXP_LIMIT, f64::INFINITY].map(|it| (it.to_bits() >> 32) as u32);
     let (low, high) = (low_half(x), high_half(x));
-    // Doubling drops the sign. The low half tells an infinity from a NaN.
-    let excess = of_halves(low, (high << 1).wrapping_sub(limit << 1)).to_bits();
-    let is_beyond = excess <= u64::from((infinity - limit) << 1) << 32;
-    let x = of_halves(low, select(is_beyond, high & (1 << 31) | limit, high));
+    let limited = select(x.abs() > EXP_LIMIT, (EXP_LIMIT.to_bits() >> 32) as u32, high);
+    let x = of_halves(low, limited | high & (1 << 31));
     let exponent = fma(x, LOG2_E, ROUNDER).to_bits() as i32;
     let count = f64::from(exponent);
     let rest = fma(count, -Pair::LN_2.low, fma(count, -Pair::LN_2.high, x));

@@ -11,7 +11,12 @@ const DRAWS: usize = 200;
 
 fn draw(source: &mut Source) -> Case {
     let (dtype, depth) = (source.pick(&[BF16, F16]), source.pick(&[32, 36, 64, 72, 128, 200, 520]));
-    let lengths = [1 + source.below(3), 1 + source.below(70), 2 + source.below(18), depth];
+    let lengths = [
+        1 + source.below(3),
+        1 + source.below(70),
+        2 + source.below(if depth > 100 { 30 } else { 18 }),
+        depth,
+    ];
     let (is_exact, ending, shares_batch) = (!source.one_in(3), source.below(5), source.one_in(2));
     let case = Case::declared(lengths, is_exact, |k, [batch, rows, columns, d]| {
         let a = k.input("a", dtype, &[batch, columns, d][usize::from(!shares_batch)..]);

@@ -5,6 +5,7 @@ use warpfold_bench::suite::Entry;
 use warpfold_bench::{Declared, Drawn};
 
 use super::time_each;
+use crate::run::answer::effort;
 use crate::run::supervisor::{FAILURE, Run};
 
 const COLUMNS: [&str; 5] = ["name", "us", "bound_us", FAILURE, "schedule"];
@@ -29,7 +30,10 @@ impl Draw {
                 let drawn = Drawn { seed: self.seed, number, is_small: self.run.simulator };
                 Entry::of([Drawn::NAME.into(), "own".into(), drawn.to_string()])
             };
-            return self.run.supervise(&(0..self.count).map(entry).collect::<Vec<_>>(), &COLUMNS);
+            let mut entries: Vec<Entry> = (0..self.count).map(entry).collect();
+            // The reference works on the largest while the others are timed.
+            entries.sort_by_cached_key(|entry| entry.case.as_ref().map_or(0, effort));
+            return self.run.supervise(&entries, &COLUMNS);
         };
         time_each(worker, Declared::Dynamic, |case| {
             vec![("name", case.key()[2].clone()), ("bound_us", format!("{:.2}", case.bound()))]

@@ -30,7 +30,7 @@ pub use estimate::{Demand, Estimate};
 pub use fit::{Measured, fit, regret};
 pub use rates::{ParseRatesError, Rates};
 
-use crate::space::{Dims, Geometry, Mapping, Problem};
+use crate::space::{Access, Dims, Geometry, Mapping, Problem};
 use monoid::MonoidCost;
 use profile::Profile;
 use thread::Thread;
@@ -98,7 +98,7 @@ impl Model {
                 fewest: resident(thread.registers.most),
                 shared_share: shared_bytes as f64 / f64::from(target.max_shared_bytes),
                 takes_turns: mapping.schedule.resident_dim().is_some(),
-                is_pipelined: mapping.cluster == 1 && mapping.windows.iter().any(|window| window.buffers > 1),
+                is_pipelined: is_pipelined(problem, mapping),
                 spare_buffers: (buffers - 1.0 - (BYTES_UNDER_WAY / each_trip).ceil()).max(0.0),
                 is_staged: !mapping.windows.is_empty(),
                 is_doubtful: self.operands.len() > 1
@@ -127,6 +127,21 @@ impl Model {
         });
         profiles[known].clone()
     }
+}
+
+/// A partner's copies do not hide the wait for a large operand that a loop loads directly.
+fn is_pipelined(problem: &Problem, mapping: &Mapping) -> bool {
+    let is_awaited = |(number, it): (usize, &Access)| {
+        it.is_large
+            && !it.is_store()
+            && mapping.window_of(number).is_none()
+            && it.dims.intersects(mapping.looped)
+    };
+    let mut ahead = mapping.windows.iter().filter(|window| window.buffers > 1);
+    mapping.cluster == 1
+        && ahead.any(|window| {
+            problem.accesses[window.access].is_large || !problem.accesses.iter().enumerate().any(is_awaited)
+        })
 }
 
 fn is_sliced(mapping: &Mapping) -> bool {

@@ -90,7 +90,7 @@ impl Pipes {
             Op::Math(Sqrt | Div) | Op::Div if ty == Type::F32 && (precise || op == Op::Div) => {
                 function(7.0, 2.0, 1.0)
             }
-            Op::Math(Exp) if ty == Type::F64 || precise => Pipes::DOUBLE * 15.0 + function(5.0, 9.0, 1.0),
+            Op::Math(Exp) if ty == Type::F64 || precise => Pipes::DOUBLE * 16.0 + function(5.0, 5.0, 1.0),
             Op::Math(Pow) if ty == Type::F64 || precise => Pipes::DOUBLE * 110.0 + function(5.0, 48.0, 6.0),
             Op::Math(_) if ty == Type::F64 || precise => Pipes::DOUBLE * 45.0 + function(5.0, 15.0, 3.0),
             Op::Math(Exp | Exp2) => function(1.0, 0.0, 1.0),
@@ -99,7 +99,7 @@ impl Pipes {
             Op::Math(Sigmoid) => function(2.0, 0.0, 2.0),
             Op::Math(Pow) => function(16.0, 22.0, 5.0),
             Op::Math(_) => function(10.0, 2.0, 2.0),
-            Op::Min | Op::Max if ty == Type::F64 => Pipes::DOUBLE * 2.0 + Pipes::LOGIC * 4.0,
+            Op::Min | Op::Max if ty == Type::F64 => Pipes::DOUBLE * 2.0 + Pipes::LOGIC * 3.0,
             _ if ty == Type::F64 => Pipes::DOUBLE,
             Op::Div | Op::Mod => function(10.0, 8.0, 1.0) * words * words,
             Op::Add | Op::Sub | Op::Mul | Op::Fma if ty.is_float() => Pipes::PLAIN,

@@ -7,6 +7,9 @@ use warpfold_size::Size;
 use super::{Dim, Dims, Problem, Schedule, grouping};
 use crate::region::{Analysis, Operand, Port, alignment};
 
+/// A warp can keep so many elements of a small operand in its registers.
+const HELD_ELEMENTS: f64 = 2048.0;
+
 /// An operand of a problem.
 pub(crate) struct Access {
     pub port: Port,
@@ -156,12 +159,13 @@ pub(super) fn power_in(number: u32) -> u32 {
 }
 
 /// Marks the partners among some accesses.
-pub(super) fn find_partners(accesses: &mut [Access]) {
+pub(super) fn find_partners(dims: &[Dim], accesses: &mut [Access]) {
     let large_loads = accesses.iter().filter(|it| it.is_large && !it.is_store());
     let of_large = large_loads.fold(Dims::NONE, |all, it| all | it.dims);
-    for it in accesses.iter_mut().filter(|it| !it.is_large && !it.is_store()) {
-        it.is_partner =
-            it.dims.intersects(of_large) && !of_large.includes(it.dims) && !it.dims.includes(of_large);
+    for it in accesses.iter_mut().filter(|it| !it.is_large && !it.is_store() && it.is_boxed) {
+        let is_swept = |&dim: &usize| !of_large.contains(dim) || dims[dim].is_folded || dims[dim].is_split;
+        let swept: f64 = it.dims.iter().filter(is_swept).map(|dim| dims[dim].samples[0] as f64).product();
+        it.is_partner = !of_large.includes(it.dims) && !it.dims.includes(of_large) && swept > HELD_ELEMENTS;
     }
 }
 

@@ -117,7 +117,6 @@ impl Problem {
         let dims: Vec<Dim> = axes.into_iter().map(|axes| dim(analysis, axes)).collect();
         let mut accesses: Vec<Access> =
             ports.iter().map(|&(port, is_large)| Access::new(analysis, &dims, port, is_large)).collect();
-        find_partners(&mut accesses);
         let mut problem = Problem {
             analysis: analysis.clone(),
             in_steps,
@@ -173,6 +172,7 @@ impl Problem {
             problem.dims[spare].meets = (0..spare).collect();
             problem.dims[..spare].iter_mut().for_each(|dim| dim.meets = dim.meets | Dims::of(spare));
         }
+        find_partners(&problem.dims, &mut problem.accesses);
         problem.fixed = FixedOrder::all(&problem)?;
         problem.contractions =
             problem.folds.iter().filter_map(|it| Contraction::of(&problem, it.0)).collect();

@@ -16,6 +16,7 @@ const RESIDENT_BLOCKS: u32 = 4;
 /// Rows that stop early are cut finely, so that no long one holds a few blocks up.
 const SKEWED_BLOCKS: u32 = 64;
 const PAIRED_RESULTS: u32 = 4;
+const PRODUCT_LANES: u32 = 8;
 const RELAY_TRIPS: u32 = 2;
 const OVERLAPS_IN_TILE: u32 = 4;
 /// The choices of cover multiply with each dim, so a list of them must stop somewhere.
@@ -55,27 +56,33 @@ impl Problem {
                         kinds.extend(
                             self.pairs().map(|fold| kind.iter().map(|&it| in_registers(it, fold)).collect()),
                         );
+                        let product = self
+                            .pairs()
+                            .filter(|fold| staging.loads && staging.partners && !fold.folded.contains(inner));
+                        kinds.extend(product.map(|fold| self.outer_products(kind[0], fold, inner)));
                         kinds.push(kind);
                     }
                 }
             }
         }
-        let on_tensor_cores =
-            |kind: &Vec<Schedule>| kind.iter().map(|&it| Schedule { has_mma: true, ..it }).collect();
-        let further: Vec<_> =
-            kinds.iter().filter(|_| !self.contractions.is_empty()).map(on_tensor_cores).collect();
-        [kinds, further].concat()
+        for seed in kinds.iter_mut().flatten().filter(|_| !self.contractions.is_empty()) {
+            seed.has_mma = self.map(&Schedule { has_mma: true, ..*seed }).is_ok();
+        }
+        kinds
     }
 
-    /// The main reduction, if its loads each lack a kept dim, so that a thread with more results loads less for each.
+    /// A reduction whose loads each lack a kept dim, so that a thread with more results loads less for each.
     fn pairs(&self) -> Option<Fold> {
-        let (_, fold) = self.main_fold()?;
-        let mut loads = self.accesses.iter().filter(|it| !it.is_store() && it.dims.intersects(fold.folded));
-        (loads.clone().count() > 1 && loads.all(|it| !it.dims.includes(fold.kept))).then_some(fold)
+        let is_of_pairs = |fold: &Fold| {
+            let mut loads =
+                self.accesses.iter().filter(|it| !it.is_store() && it.dims.intersects(fold.folded));
+            loads.clone().count() > 1 && loads.all(|it| !it.dims.includes(fold.kept))
+        };
+        self.main_fold().iter().chain(&self.folds).map(|it| it.1).find(is_of_pairs)
     }
 
     pub(super) fn has_partners(&self) -> bool {
-        self.accesses.iter().any(|it| it.is_partner && it.is_boxed)
+        self.accesses.iter().any(|it| it.is_partner)
     }
 
     /// The dims that neighbouring lanes could step along.
@@ -223,6 +230,26 @@ impl Problem {
             all.push(self.narrowed(all[0], &is_free));
         }
         all
+    }
+
+    /// With no lanes along the sum, and a square of results to a thread, whose factors come from windows.
+    fn outer_products(&self, mut schedule: Schedule, fold: Fold, inner: usize) -> Vec<Schedule> {
+        let longest = |dims: Dims| dims.iter().max_by_key(|&dim| self.dims[dim].samples[0]);
+        let Some(other) = longest(fold.kept - Dims::of(inner)).filter(|_| !self.has_fixed_orders()) else {
+            return Vec::new();
+        };
+        for dim in (fold.folded | fold.kept).iter() {
+            let tile = &mut schedule.tiles[dim];
+            (tile.lanes, tile.repeat, tile.vector) =
+                (1, 1, if fold.kept.contains(dim) { 1 } else { tile.vector });
+        }
+        let sized = |side: u32| {
+            for (dim, lanes) in [(inner, PRODUCT_LANES), (other, THREADS / PRODUCT_LANES)] {
+                (schedule.tiles[dim].lanes, schedule.tiles[dim].repeat) = (lanes, side);
+            }
+            self.settled(schedule)
+        };
+        [PAIRED_RESULTS, 2 * PAIRED_RESULTS].map(sized).into()
     }
 
     /// Where blocks must share out the bins, with as few tiles of them as fit shared memory.
