@@ -160,6 +160,24 @@ fn each_format_takes_one_launch_and_shows_a_nan_in_its_scale() {
 }
 
 #[test]
+fn padding_does_not_set_a_blocks_scale() {
+    let case = Case::exact([32, 16], |k, [wide, narrow]| {
+        let (x, length) = (k.input("x", F32, [wide]), k.input("length", I32, []));
+        let (values, scale) = ops::quantize_mxfp4(x, wide.up_to(length));
+        k.output("mx", F32, [wide], ops::dequantize(values, scale));
+        let (values, scale) = ops::quantize_nvfp4(x.at(wide, narrow.index()), narrow.up_to(length), 1.0);
+        k.output("nv", F32, [narrow], ops::dequantize_nvfp4(values, scale, 1.0));
+    });
+    let case = case.data("x", Data::by(|at| [6.0, -1.5].get(at).copied().unwrap_or(1e9))).sample(2);
+    check_all([0, 2].map(|length: usize| {
+        let wanted = |count: usize| {
+            Vec::from_iter((0..count).map(|at| [6.0, -1.5][..length].get(at).copied().unwrap_or(0.0)))
+        };
+        case.clone().data("length", [length as f64]).gives("mx", wanted(32)).gives("nv", wanted(16))
+    }));
+}
+
+#[test]
 fn nvfp4_keeps_a_tensor_of_zeros() {
     let case = Case::exact([16], |k, [n]| {
         let x = k.input("x", F32, [n]);

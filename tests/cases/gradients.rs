@@ -46,6 +46,8 @@ fn ties_follow_the_manual() {
         of_vector(x, |x, _| x.maximum(2.0), [0.0, 1.0, 1.0, 0.5]),
         of_vector(x, |x, n| x.max_with_index(n).0, [0.0, 1.0, 0.0, 0.0]),
         of_vector(x, |x, n| x.cummax(n), [1.0, 3.0, 0.0, 0.0]),
+        of_vector([-INF, -INF, 1.0, 0.0], |x, n| x.cummax(n), [2.0, 0.0, 2.0, 0.0]),
+        of_vector([INF, INF, 1.0], |x, n| x.cummin(n), [2.0, 0.0, 1.0]),
         of_vector([0.0, -2.0], |x, _| x.abs(), [0.0, -1.0]),
         of_vector([2.0, 0.0, 3.0], |x, n| x.prod(n), [0.0, 6.0, 0.0]),
         of_vector([2.0, 0.0, 0.0], |x, n| x.prod(n), [0.0; 3]),

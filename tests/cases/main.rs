@@ -2,6 +2,7 @@
 
 mod checker;
 mod columns;
+mod contractions;
 mod defaults;
 mod definitions;
 mod dtypes;

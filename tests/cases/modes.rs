@@ -119,6 +119,20 @@ fn long_scans_and_sums_have_the_same_bits_in_any_layout() {
 }
 
 #[test]
+fn a_sum_of_sums_has_the_same_bits_whichever_of_its_loads_need_masks() {
+    let program = Program::build("sums", |k| {
+        let (rows, n, c) = (k.axis("rows"), k.axis("n").exactly(3001), k.axis("c"));
+        let total = k.input("x", F32, [rows, n, c]).sum(c).sum(n);
+        k.output("y", F32, [rows, n], total + k.input("t", F32, [rows, n]));
+    });
+    let case = Case::of(program.unwrap(), &[("rows", 2), ("c", 3)]).data("t", [0.0]);
+    let case =
+        case.data("x", Data::by(|at| (at as f64).sin())).options(|options| options.batch_invariant(true));
+    let turned = case.clone().layout("x", Layout::ordered(&[0, 2, 1]));
+    assert!(bits(&case, &Vec::new()) == bits(&turned, &Vec::new()));
+}
+
+#[test]
 fn a_segment_has_the_same_bits_in_any_batch() {
     let first_segments = |count: usize| {
         let case = segmented(&vec![3; count], 0, 1, |k, [tokens, segments, members, _]| {

@@ -1,6 +1,5 @@
 //! What one operand's loads or stores cost a thread.
 
-use smallvec::SmallVec;
 use warpfold_ir::kernel::WARP;
 
 use super::footprint::{LINE_BYTES, SECTOR_BYTES};
@@ -153,15 +152,14 @@ impl Counter<'_> {
             |dim: usize| access.strides[dim].as_ref().and_then(|it| it.evaluate(values)).unwrap_or(1);
         let extent =
             window.extent(problem, mapping, &geometry, |dim| stride(dim).rem_euclid(access.widest().into()));
-        let mut addresses: SmallVec<[i64; 64]> = SmallVec::from_slice(&[0]);
-        for dim in
-            mapping.schedule.lane_order().filter(|&dim| self.in_warp[dim] > 1 && access.dims.contains(dim))
-        {
+        let mut addresses = [0i64; WARP as usize];
+        for dim in access.dims.iter().filter(|&dim| self.in_warp[dim] > 1) {
             let pitch = extent.outer.iter().find(|it| it.0 == dim).map_or_else(|| stride(dim), |it| it.2);
-            let (step, count) =
-                (pitch.wrapping_mul((mapping.pitch(dim) * access.element_bytes).into()), addresses.len());
-            for place in count..(count * self.in_warp[dim] as usize).min(BANKS) {
-                addresses.push(addresses[place - count].wrapping_add(step));
+            let (step, digit) =
+                (pitch.wrapping_mul((mapping.pitch(dim) * access.element_bytes).into()), mapping.digit(dim));
+            for (lane, address) in (0..).zip(&mut addresses) {
+                *address =
+                    address.wrapping_add(step.wrapping_mul((lane / digit.stride % digit.count).into()));
             }
         }
         let passes = |lanes: &[i64]| {
@@ -172,6 +170,8 @@ impl Counter<'_> {
             }
             f32::from(counts.into_iter().max().unwrap_or(1))
         };
-        addresses.chunks(4 * BANKS / bytes.max(4) as usize).map(passes).sum()
+        // The lanes that fill the banks go together, or twice as many if they pair up on the same addresses.
+        let is_paired = addresses[0] == addresses[1] || addresses[0] == addresses[2];
+        addresses.chunks((4 * BANKS / bytes.max(4) as usize) << usize::from(is_paired)).map(passes).sum()
     }
 }

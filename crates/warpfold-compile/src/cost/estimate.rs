@@ -37,7 +37,7 @@ const SPARE_BUFFER_SHARE: f64 = 0.02;
 
 /// Short blocks fall out of step, so that a last, partial wave blends with the full ones this many times as often as not.
 const BLENDING: f64 = 2.0;
-/// The chance that the registers are too many for as many blocks as were counted on.
+/// The chance that the registers are too many for as many blocks as were counted on, or few enough for more.
 const CROWDING_CHANCE: f64 = 0.35;
 
 /// The longest row is taken to be this many times the mean. Padding says nothing of that.
@@ -59,6 +59,8 @@ pub struct Demand {
     /// The blocks that fit one SM, and those that do if the registers are more than was counted.
     pub(super) resident: f64,
     pub(super) fewest: f64,
+    /// Those that do if it reads its windows a little at a time, and so needs fewer.
+    pub(super) most: f64,
     /// The share of an SM's shared memory that one block takes.
     pub(super) shared_share: f64,
 
@@ -151,8 +153,10 @@ impl Demand {
     /// On a GPU with these rates.
     pub fn estimate(&self, rates: &Rates) -> Estimate {
         let (mut microseconds, bound) = self.time(self.resident, rates);
-        if self.fewest < self.resident && self.blocks > self.places(self.fewest) {
-            microseconds += CROWDING_CHANCE * (self.time(self.fewest, rates).0 - microseconds).max(0.0);
+        for other in [self.fewest, self.most].into_iter().filter(|&other| other != self.resident) {
+            if self.blocks > self.places(other.min(self.resident)) {
+                microseconds += CROWDING_CHANCE * (self.time(other, rates).0 - microseconds).max(0.0);
+            }
         }
         Estimate { microseconds, registers: self.registers, resident: self.resident as u32, bound }
     }
@@ -191,12 +195,13 @@ impl Demand {
             work.0 * rates[WorkQueue] + transfer * rates[TransferQueue],
         );
 
-        let sharpness = rates[if self.is_pipelined { PipelinedSharpness } else { Sharpness }];
+        let [sharpness, idle_share] =
+            if self.is_pipelined { [PipelinedSharpness, PipelinedIdleShare] } else { [Sharpness, IdleShare] }
+                .map(|it| rates[it]);
         let wave = |blocks: f64| {
             let (moving, each) = (memory.0 * blocks / self.blocks, (blocks / sms).ceil());
             let warps = each * self.warps / SCHEDULERS;
-            let idling =
-                rates[IdleShare] / warps.max(1.0) + rates[UnevenShare] * (warps.ceil() / warps - 1.0);
+            let idling = idle_share / warps.max(1.0) + rates[UnevenShare] * (warps.ceil() / warps - 1.0);
             let (own, floor) =
                 (alone + (each - 1.0) * queueing, each * busiest.0.max(work.0 * (1.0 + idling)));
             let bound = greatest([(moving, memory.1), (own, "latency"), (floor, busiest.1)]).1;
@@ -219,6 +224,11 @@ impl Demand {
         if self.live.is_some() {
             // The longest block starts half way through, on average.
             microseconds += (alone * SKEW - microseconds / 2.0).max(alone);
+        }
+        if self.is_pipelined {
+            // Memory waits while a wave's pipelines fill and drain, which takes about one pass through the code.
+            let filling = (self.code * rates[DependentCycles] + rates[DramCycles]) / clock;
+            microseconds += rates[FillingShare] * filling * (self.blocks / places).ceil() / resident.sqrt();
         }
         let spilling = self.spilled * (NEAR_SPILL + FAR_SPILL * self.spilled.powi(2));
         let shares = [

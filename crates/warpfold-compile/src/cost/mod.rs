@@ -75,6 +75,7 @@ impl Model {
     ) -> impl Iterator<Item = Demand> + 'a {
         let (problem, target) = (&self.problem, &self.problem.setting().target);
         let thread = Thread::of(self, mapping, &self.profile(mapping));
+        let is_pipelined = is_pipelined(problem, mapping);
         self.operands.iter().enumerate().map(move |(sample, operands)| {
             let geometry = Geometry::of(problem, &mapping.schedule, |dim| problem.dims[dim].samples[sample]);
             let shared_bytes = mapping.shared_bytes(problem, &geometry);
@@ -96,9 +97,10 @@ impl Model {
                 spilled: thread.registers.spilled.into(),
                 resident: resident(thread.registers.likely),
                 fewest: resident(thread.registers.most),
+                most: resident(if is_pipelined { thread.registers.least } else { thread.registers.likely }),
                 shared_share: shared_bytes as f64 / f64::from(target.max_shared_bytes),
                 takes_turns: mapping.schedule.resident_dim().is_some(),
-                is_pipelined: is_pipelined(problem, mapping),
+                is_pipelined,
                 spare_buffers: (buffers - 1.0 - (BYTES_UNDER_WAY / each_trip).ceil()).max(0.0),
                 is_staged: !mapping.windows.is_empty(),
                 is_doubtful: self.operands.len() > 1

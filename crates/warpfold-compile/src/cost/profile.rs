@@ -15,6 +15,9 @@ use crate::space::{Dims, Fold, Mapping, Nest, Problem, Round, Scope};
 /// The states of each row that a scan has at once, besides its elements.
 const SCAN_STATES: f32 = 4.0;
 
+/// The share of a tile's terms that the driver's compiler may keep from one of a round's sums to the next.
+const SHARED_TERMS: f32 = 0.5;
+
 /// How far a test is followed to see whether it is of indices alone.
 const TEST_DEPTH: u32 = 4;
 
@@ -27,7 +30,8 @@ pub(super) struct Profile {
     pub scopes: Vec<ScopeProfile>,
     /// What is alive at each of the points where the most may be, with the loads there that may come from a window.
     pub peaks: Vec<(Words, Vec<usize>)>,
-    /// Likewise where a loop exchanges states, should the driver's compiler keep the trip's loads alive across that.
+    /// Likewise where a loop exchanges states, should the driver's compiler keep the trip's loads alive across that, and where a
+    /// round has several sums.
     pub bursts: Vec<(Words, Vec<usize>)>,
 }
 
@@ -210,6 +214,13 @@ impl Profile {
             it.scanned.extend(numbers(&scans));
             if own.is_some() && !finished.is_empty() {
                 self.bursts.push((during.clone(), loads.clone()));
+            }
+            let mut sums =
+                round.folded.iter().filter(|id| problem.analysis.reductions[id].op == Some(Op::Add));
+            if let (Some(&first), Some(_)) = (sums.next(), sums.next()) {
+                let (mut held, element) = (during.clone(), graph.reduction(first).elements[0]);
+                add(&mut held, problem.dims_of_node(element), SHARED_TERMS * words(problem, element, true));
+                self.bursts.push((held, Vec::new()));
             }
             self.peaks.push((during, Vec::new()));
             alive.retain(|id| spans[id].1 > number);

@@ -60,6 +60,9 @@ rates! {
     /// How much of the time a scheduler with one warp finds none ready, and how much it counts that some have fewer than others.
     IdleShare true,
     UnevenShare true,
+    /// The first of those for a warp whose copies run ahead of its work, and the share of their start and end that nothing hides.
+    PipelinedIdleShare true,
+    FillingShare true,
     /// The latencies of DRAM, L2, a barrier and a shuffle, and of an exchange for each doubling of a cluster.
     DramCycles true,
     L2Cycles true,

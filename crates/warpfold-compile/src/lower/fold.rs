@@ -13,6 +13,12 @@ impl Lowering<'_> {
     pub fn fold_elements(&mut self, fold: Fold, job: &tile::Job) {
         self.capture(job);
         let mut totals = Vec::new();
+        // Which of a loop's vectors are proved to need no mask depends on its schedule, and must not change a fixed order.
+        let is_masked = |&dim: &usize| self.place.positions[dim].iter().any(|it| it.mask.is_some());
+        let parted = (fold.folded & self.mapping.looped)
+            .iter()
+            .find(is_masked)
+            .filter(|_| self.problem.has_fixed_orders());
         for result in self.place.points(fold.kept) {
             let mut groups: Vec<Group> = Vec::new();
             for along in self.place.points(fold.folded) {
@@ -21,7 +27,9 @@ impl Lowering<'_> {
                     self.mask_of(fold.folded, &point),
                     job.inputs.iter().map(|&it| self.element(it, &point)).collect(),
                 );
-                match groups.last_mut().filter(|group| group.mask == mask) {
+                let starts_group =
+                    parted.is_some_and(|dim| self.place.positions[dim][point[dim]].element == Some(0));
+                match groups.last_mut().filter(|group| group.mask == mask && !starts_group) {
                     Some(group) => group.states.push(state),
                     None => groups.push(Group { mask, states: vec![state] }),
                 }

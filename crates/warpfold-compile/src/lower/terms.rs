@@ -18,12 +18,13 @@ impl Lowering<'_> {
                 groups.iter().map(|(mask, terms)| Some((*mask, narrow(terms)?))).collect::<Option<_>>();
             groups = narrowed.unwrap_or(groups);
         }
-        let (masked, whole): (Vec<_>, Vec<_>) = groups.into_iter().partition(|(mask, _)| mask.is_some());
-        let whole: Vec<Value> = whole.into_iter().flat_map(|(_, terms)| terms).collect();
         // Whether a loop's first term is masked depends on its schedule, which must not change a fixed order.
-        let is_rounded = !masked.is_empty() && self.problem.has_fixed_orders();
+        let is_rounded = groups.iter().any(|(mask, _)| mask.is_some()) && self.problem.has_fixed_orders();
+        let (apart, whole): (Vec<_>, Vec<_>) =
+            groups.into_iter().partition(|(mask, _)| mask.is_some() || is_rounded);
+        let whole: Vec<Value> = whole.into_iter().flat_map(|(_, terms)| terms).collect();
         let totals =
-            (!whole.is_empty()).then_some((None, whole)).into_iter().chain(masked).map(|(mask, terms)| {
+            (!whole.is_empty()).then_some((None, whole)).into_iter().chain(apart).map(|(mask, terms)| {
                 let total = self.reduce_terms(op, terms);
                 let total = if is_rounded { self.rounded(total) } else { total };
                 let identity = op.identity(self.code.types[total]);

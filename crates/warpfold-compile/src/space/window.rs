@@ -47,7 +47,14 @@ impl Window {
         let (schedule, it) = (&mapping.schedule, &problem.accesses[access]);
         let (mut within, mut inner) = (Dims::NONE, 1);
         let (mut last, mut start_grain, mut grain, mut spanned) = (0, 1, 1, it.element_bytes);
-        for step in &it.run {
+        let first = mapping.digit(it.run[0].dim);
+        // Rows that lay back to back would put each lane's in the same banks.
+        let is_clashing = (first.count == 1 || first.stride > 1)
+            && problem.dims[it.run[0].dim].is_multiple_of(BANK_BYTES / 2 / it.element_bytes)
+            && it.run.get(1).is_some_and(|step| {
+                mapping.digit(step.dim).stride == 1 && schedule.tiles[step.dim].lanes > 1
+            });
+        for step in &it.run[..if is_clashing { 1 } else { it.run.len() }] {
             let (tile, is_peeled) =
                 (&schedule.tiles[step.dim], problem.peeled_dim(schedule) == Some(step.dim));
             if is_peeled && !within.is_empty() {
@@ -73,8 +80,8 @@ impl Window {
                 break;
             }
         }
-        let first = mapping.digit(it.run[0].dim);
-        let is_crossed = first.stride > 1 || (spanned < BANK_BYTES && mapping.repeats[last] > 1);
+        let is_crossed =
+            is_clashing || first.stride > 1 || (spanned < BANK_BYTES && mapping.repeats[last] > 1);
         let (start_grain, grain) = (start_grain.min(it.widest()), grain.min(it.widest()));
         let buffers = if trip.is_some() && !it.is_store() { schedule.staging.buffers.into() } else { 1 };
         Window { access, trip, buffers, within, start_grain, grain, is_padded: is_crossed, twin: None }

@@ -119,12 +119,14 @@ fn is_padded(graph: &Graph, live: &[NodeId], reduced: AxisSet) -> bool {
         graph.span_of(id).is_some_and(|span| span.owner.is_none())
             && row_of(graph, id).is_some_and(|row| row.1 == reduced)
     };
+    if !live.iter().any(stops) {
+        return false;
+    }
     let unknown: AxisSet =
         reduced.iter().filter(|&axis| graph.axes[axis].length.as_constant().is_none()).collect();
     let indices = live.iter().filter(|&&id| graph.tensor_of(id).is_some()).flat_map(|&id| graph.operands(id));
     let tables = Vec::from_iter(graph.reachable(indices).into_iter().filter_map(|id| graph.tensor_of(id)));
-    live.iter().any(stops)
-        && graph.tensors.iter().all(|(id, it)| !it.axes().intersects(unknown) || tables.contains(&id))
+    graph.tensors.iter().all(|(id, it)| !it.axes().intersects(unknown) || tables.contains(&id))
 }
 
 impl Domain {

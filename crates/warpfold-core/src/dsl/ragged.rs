@@ -80,7 +80,7 @@ impl Axis {
 
     /// The axis that [`up_to`](Self::up_to) made this one of, if it did.
     #[track_caller]
-    pub(super) fn padded(self) -> Option<Axis> {
+    pub(crate) fn padded(self) -> Option<Axis> {
         let ragged =
             step(|draft| Ok(draft.reduced_axes(&[self])?.first().and_then(|&axis| draft.ragged(axis))))??;
         ragged.segments.is_none().then(|| Axis::of(self.owner, Some(ragged.whole)))

@@ -25,10 +25,10 @@ const LEAST_E4M3: f64 = 1.0 / 512.0;
 /// ```
 #[track_caller]
 pub fn quantize_mxfp4(x: Val, block: Axis) -> (Val, Val) {
-    let x = x.cast(F32);
+    let x = in_blocks(x, block, 32);
     // The power of two nearest to three quarters of a number is the greatest that does not pass it.
-    let scale = ((x.abs().max(block.exactly(32)) * 0.75).cast(F8E8M0) * 0.25).cast(F8E8M0).stop_gradient();
-    ((x * (1.0 / scale)).cast(F4E2M1X2), scale)
+    let scale = ((x.abs_max(block) * 0.75).cast(F8E8M0) * 0.25).cast(F8E8M0).stop_gradient();
+    ((x * (1.0 / scale)).or_past_end(&[block], 0.0).cast(F4E2M1X2), scale)
 }
 
 /// NVFP4: `(values, scale)` in e2m1 and e4m3, for blocks of 16, with one `f32` factor `global` for the whole tensor.
@@ -38,18 +38,22 @@ pub fn quantize_mxfp4(x: Val, block: Axis) -> (Val, Val) {
 /// It is held below 2^118, so that a tensor of zeros gives zeros.
 #[track_caller]
 pub fn quantize_nvfp4(x: Val, block: Axis, global: impl Into<Val>) -> (Val, Val) {
-    let (x, global) = (x.cast(F32), bounded(global.into()));
-    let scale = (x.abs().max(block.exactly(16)) * (global / LARGEST_E2M1))
-        .maximum(LEAST_E4M3)
-        .cast(F8E4M3)
-        .stop_gradient();
-    ((x * (global / scale)).cast(F4E2M1X2), scale)
+    let (x, global) = (in_blocks(x, block, 16), bounded(global.into()));
+    let scale = (x.abs_max(block) * (global / LARGEST_E2M1)).maximum(LEAST_E4M3).cast(F8E4M3).stop_gradient();
+    ((x * (global / scale)).or_past_end(&[block], 0.0).cast(F4E2M1X2), scale)
 }
 
 /// The numbers that [`quantize_nvfp4`]'s results stand for.
 #[track_caller]
 pub fn dequantize_nvfp4(values: Val, scale: Val, global: impl Into<Val>) -> Val {
     values * (scale / bounded(global.into()))
+}
+
+/// Declares the length of a block, or of what `up_to` cut it from.
+#[track_caller]
+fn in_blocks(x: Val, block: Axis, length: usize) -> Val {
+    block.padded().unwrap_or(block).exactly(length);
+    x.cast(F32).or_past_end(&[block], 0.0)
 }
 
 /// A tensor of zeros has an infinite factor, and `global / scale` must stay finite.

@@ -38,12 +38,21 @@ impl Backward<'_> {
             }
             (op, _) => {
                 let before = uncut.scan(&xs, &scan.monoid, Prefix { is_exclusive: true, ..prefix })?;
-                let monoid = match op {
-                    Some(op @ (Op::Min | Op::Max)) => first_wins(op, &xs, &scan.monoid)?,
-                    _ => scan.monoid.clone(),
-                };
+                let extreme = op.filter(|op| matches!(op, Op::Min | Op::Max));
+                let monoid =
+                    extreme.map_or(Some(scan.monoid.clone()), |op| first_wins(op, &xs, &scan.monoid))?;
                 let of_states = self.carried(&uncut, &monoid, [&before, &xs], back, gradient)?;
-                self.through_step(row, &monoid, [&before, &xs], &of_states)?
+                let found = self.through_step(row, &monoid, [&before, &xs], &of_states)?;
+                match (extreme, found[0], of_states[0]) {
+                    // An infinite first element ties with the identity, which must not win.
+                    (Some(_), Some(own), Some(whole)) => {
+                        let zeros = [Val::from(0).to_type(xs[0].ty())];
+                        let is_first =
+                            row.scan(&zeros, &scan.monoid, Prefix { is_exclusive: true, ..prefix })?[0].ne(0);
+                        vec![Some(Adjoint { value: is_first.select(whole.value, own.value), ..own })]
+                    }
+                    _ => found,
+                }
             }
         };
         self.give_each(
