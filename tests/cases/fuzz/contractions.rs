@@ -27,10 +27,8 @@ fn draw(source: &mut Source) -> Case {
             2 => k.output("y", I32, [batch, rows], products.sum(d).argmax(columns)),
             3 => k.output("y", F32, [batch, columns], products.sum(d).max(rows)),
             _ => {
-                let live = rows.up_to(k.input("lengths", I32, [batch]).abs() * 9);
-                let mixed = ops::softmax(products.sum(d) * 0.01, live)
-                    * k.input("v", dtype, [batch, rows, d]).at(d, 0);
-                k.output("y", F32, [batch, columns], mixed.sum(live));
+                let mixed = ops::softmax(products.sum(d) * 0.01, rows) * k.input("v", dtype, [batch, rows]);
+                k.output("y", F32, [batch, columns], mixed.sum(rows));
             }
         }
     });

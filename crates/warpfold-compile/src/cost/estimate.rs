@@ -24,6 +24,8 @@ const CODE_SHARE: f64 = 5e-6;
 const STAGING_DOUBT: f64 = 0.05;
 /// A cluster that copies in slices of several rows is measured to run this much further over its estimate than one with a single row.
 const SLICING_DOUBT: f64 = 0.01;
+/// The driver's compiler may save registers until each instruction waits for the last, or a further block spoils the waves.
+const UNCAPPED_DOUBT: f64 = 0.03;
 /// A cluster loses a tie, since the driver's compiler is less sure with its registers.
 const CLUSTER_DOUBT: f64 = 7e-4;
 
@@ -37,7 +39,7 @@ const SPARE_BUFFER_SHARE: f64 = 0.02;
 
 /// Short blocks fall out of step, so that a last, partial wave blends with the full ones this many times as often as not.
 const BLENDING: f64 = 2.0;
-/// The chance that the registers are too many for as many blocks as were counted on, or few enough for more.
+/// The chance that the registers are too many for as many blocks as were counted on.
 const CROWDING_CHANCE: f64 = 0.35;
 
 /// The longest row is taken to be this many times the mean. Padding says nothing of that.
@@ -59,8 +61,6 @@ pub struct Demand {
     /// The blocks that fit one SM, and those that do if the registers are more than was counted.
     pub(super) resident: f64,
     pub(super) fewest: f64,
-    /// Those that do if it reads its windows a little at a time, and so needs fewer.
-    pub(super) most: f64,
     /// The share of an SM's shared memory that one block takes.
     pub(super) shared_share: f64,
 
@@ -82,6 +82,10 @@ pub struct Demand {
     pub(super) takes_turns: bool,
     /// Whether its next trip is copied in while it works on this one, with no cluster to wait for.
     pub(super) is_pipelined: bool,
+    /// Whether it is such a one and sums over pairs, so that a trip is a long run of arithmetic.
+    pub(super) is_tiled: bool,
+    /// Whether its registers could be far fewer or more than counted, and no cap settles that.
+    pub(super) is_uncapped: bool,
     /// Its buffers beyond those that keep memory busy.
     pub(super) spare_buffers: f64,
     pub(super) is_staged: bool,
@@ -153,10 +157,8 @@ impl Demand {
     /// On a GPU with these rates.
     pub fn estimate(&self, rates: &Rates) -> Estimate {
         let (mut microseconds, bound) = self.time(self.resident, rates);
-        for other in [self.fewest, self.most].into_iter().filter(|&other| other != self.resident) {
-            if self.blocks > self.places(other.min(self.resident)) {
-                microseconds += CROWDING_CHANCE * (self.time(other, rates).0 - microseconds).max(0.0);
-            }
+        if self.fewest < self.resident && self.blocks > self.places(self.fewest) {
+            microseconds += CROWDING_CHANCE * (self.time(self.fewest, rates).0 - microseconds).max(0.0);
         }
         Estimate { microseconds, registers: self.registers, resident: self.resident as u32, bound }
     }
@@ -196,8 +198,10 @@ impl Demand {
         );
 
         let [sharpness, idle_share] =
-            if self.is_pipelined { [PipelinedSharpness, PipelinedIdleShare] } else { [Sharpness, IdleShare] }
+            if self.is_tiled { [TiledSharpness, TiledIdleShare] } else { [Sharpness, IdleShare] }
                 .map(|it| rates[it]);
+        // The second cycle of an f64 instruction gives the next one time.
+        let idle_share = idle_share * (1.0 - 2.0 * self.double / self.issue);
         let wave = |blocks: f64| {
             let (moving, each) = (memory.0 * blocks / self.blocks, (blocks / sms).ceil());
             let warps = each * self.warps / SCHEDULERS;
@@ -225,7 +229,7 @@ impl Demand {
             // The longest block starts half way through, on average.
             microseconds += (alone * SKEW - microseconds / 2.0).max(alone);
         }
-        if self.is_pipelined {
+        if self.is_tiled {
             // Memory waits while a wave's pipelines fill and drain, which takes about one pass through the code.
             let filling = (self.code * rates[DependentCycles] + rates[DramCycles]) / clock;
             microseconds += rates[FillingShare] * filling * (self.blocks / places).ceil() / resident.sqrt();
@@ -233,6 +237,7 @@ impl Demand {
         let spilling = self.spilled * (NEAR_SPILL + FAR_SPILL * self.spilled.powi(2));
         let shares = [
             (self.is_doubtful, STAGING_DOUBT),
+            (self.is_uncapped, UNCAPPED_DOUBT),
             (self.is_sliced, SLICING_DOUBT),
             (self.cluster > 1.0, CLUSTER_DOUBT),
             (self.is_bunched, BUNCHING_SHARE),
@@ -242,7 +247,8 @@ impl Demand {
         let hidden =
             if self.is_prefetched { rates[OverlapMicroseconds].min(rates[LaunchMicroseconds]) } else { 0.0 };
         microseconds += self.launches * rates[LaunchMicroseconds] - hidden
-            + rates[TailShare] * first / self.trips.powf(rates[TailFading])
+            + rates[if self.is_tiled { TiledTailShare } else { TailShare }] * first
+                / self.trips.powf(rates[TailFading])
             + self.code * rates[FetchCycles] / clock;
         (microseconds, bound)
     }

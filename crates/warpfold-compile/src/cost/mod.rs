@@ -55,6 +55,7 @@ pub(crate) struct Model {
     folds: Vec<MonoidCost>,
     /// For each of the variant's samples.
     operands: Vec<Operands>,
+    is_of_pairs: bool,
     profiles: RefCell<Vec<Rc<Profile>>>,
 }
 
@@ -64,7 +65,13 @@ impl Model {
         let operands = (0..problem.setting().variant.samples.len())
             .map(|sample| Operands::of(&problem, sample))
             .collect();
-        Model { problem, folds, operands, profiles: RefCell::default() }
+        Model {
+            is_of_pairs: problem.pairs().is_some(),
+            problem,
+            folds,
+            operands,
+            profiles: RefCell::default(),
+        }
     }
 
     /// What a mapping demands at each of the variant's samples.
@@ -76,6 +83,7 @@ impl Model {
         let (problem, target) = (&self.problem, &self.problem.setting().target);
         let thread = Thread::of(self, mapping, &self.profile(mapping));
         let is_pipelined = is_pipelined(problem, mapping);
+        let is_tiled = is_pipelined && self.is_of_pairs;
         self.operands.iter().enumerate().map(move |(sample, operands)| {
             let geometry = Geometry::of(problem, &mapping.schedule, |dim| problem.dims[dim].samples[sample]);
             let shared_bytes = mapping.shared_bytes(problem, &geometry);
@@ -97,10 +105,11 @@ impl Model {
                 spilled: thread.registers.spilled.into(),
                 resident: resident(thread.registers.likely),
                 fewest: resident(thread.registers.most),
-                most: resident(if is_pipelined { thread.registers.least } else { thread.registers.likely }),
                 shared_share: shared_bytes as f64 / f64::from(target.max_shared_bytes),
                 takes_turns: mapping.schedule.resident_dim().is_some(),
                 is_pipelined,
+                is_tiled,
+                is_uncapped: self.has_loose_registers(mapping) && mapping.schedule.resident == 0,
                 spare_buffers: (buffers - 1.0 - (BYTES_UNDER_WAY / each_trip).ceil()).max(0.0),
                 is_staged: !mapping.windows.is_empty(),
                 is_doubtful: self.operands.len() > 1
@@ -119,6 +128,12 @@ impl Model {
             thread.add_work(mapping, &geometry, warm_share, &mut demand);
             demand
         })
+    }
+
+    /// Whether the driver's compiler trades speed for registers over a wide range, as it does for a sum over pairs that reads
+    /// windows or uses the tensor cores. It then takes all that a cap allows.
+    fn has_loose_registers(&self, mapping: &Mapping) -> bool {
+        mapping.schedule.has_mma || (self.is_of_pairs && !mapping.windows.is_empty())
     }
 
     fn profile(&self, mapping: &Mapping) -> Rc<Profile> {

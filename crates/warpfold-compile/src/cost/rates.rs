@@ -60,9 +60,6 @@ rates! {
     /// How much of the time a scheduler with one warp finds none ready, and how much it counts that some have fewer than others.
     IdleShare true,
     UnevenShare true,
-    /// The first of those for a warp whose copies run ahead of its work, and the share of their start and end that nothing hides.
-    PipelinedIdleShare true,
-    FillingShare true,
     /// The latencies of DRAM, L2, a barrier and a shuffle, and of an exchange for each doubling of a cluster.
     DramCycles true,
     L2Cycles true,
@@ -86,15 +83,19 @@ rates! {
     /// How much of its neighbours' work a block waits behind, and how much of their transfers.
     WorkQueue true,
     TransferQueue true,
-    /// The power of the soft maximum of memory's time and a block's own, and that where its copies run ahead of its work.
+    /// The power of the soft maximum of memory's time and a block's own.
     Sharpness true,
-    PipelinedSharpness true,
     /// Likewise of that and the time of the busiest pipe.
     PipeSharpness true,
     /// How much of a wave the GPU spends filling and draining.
     TailShare true,
     /// The power of a block's trips by which that falls, since looping blocks that start together end together.
     TailFading true,
+    /// Three of those for a sum over pairs whose copies run ahead of its work, and the share of their start and end that nothing hides.
+    TiledIdleShare true,
+    TiledSharpness true,
+    TiledTailShare true,
+    FillingShare true,
     /// What a launch takes, and what a prefetch hides of it behind the launch before.
     LaunchMicroseconds true,
     OverlapMicroseconds true,

@@ -15,13 +15,10 @@ const PEELING_REGISTERS: f32 = 6.0;
 const SLACK: f32 = 1.2;
 /// Its needs are known only to about this factor, so a cap must leave room for that.
 const DOUBT: f32 = 1.15;
-/// It may make do with this share, where loads come from shared memory and need not all be in flight.
-const SQUEEZE: f32 = 0.7;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Registers {
     pub likely: u32,
-    pub least: u32,
     pub most: u32,
     /// Those that it may need beyond its cap, as a share of that.
     pub spilled: f32,
@@ -68,10 +65,10 @@ impl Counter<'_> {
         };
         let cap =
             (Target::REGISTERS_PER_SM / threads / REGISTER_GRAIN * REGISTER_GRAIN).min(Target::MAX_REGISTERS);
+        let takes_all = mapping.schedule.resident > 0 && self.model.has_loose_registers(mapping);
         Registers {
             likely: (needed as u32).min(cap),
-            least: ((needed * SQUEEZE) as u32).min(cap),
-            most: ((needed * DOUBT) as u32).min(cap),
+            most: if takes_all { cap } else { ((needed * DOUBT) as u32).min(cap) },
             spilled: ((needed * DOUBT).max(in_bursts) / cap as f32 - 1.0).max(0.0),
         }
     }

@@ -53,7 +53,9 @@ impl Contraction {
         let [first, second] = factors.map(|id| &problem.accesses[problem.access(Port::Load(id))]);
         let (rows, columns) = (first.dims - second.dims, second.dims - first.dims);
         let is_along = [first, second].iter().all(|it| it.run.first().is_some_and(|step| step.dim == dim));
-        (is_along && !rows.is_empty() && !columns.is_empty()).then_some(Contraction {
+        // Rows that stop early are measured to gain nothing.
+        let is_whole = !first.is_guarded && !second.is_guarded;
+        (is_along && is_whole && !rows.is_empty() && !columns.is_empty()).then_some(Contraction {
             reduction: id,
             dtype,
             dim,

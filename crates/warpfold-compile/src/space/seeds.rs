@@ -72,7 +72,7 @@ impl Problem {
     }
 
     /// A reduction whose loads each lack a kept dim, so that a thread with more results loads less for each.
-    fn pairs(&self) -> Option<Fold> {
+    pub fn pairs(&self) -> Option<Fold> {
         let is_of_pairs = |fold: &Fold| {
             let mut loads =
                 self.accesses.iter().filter(|it| !it.is_store() && it.dims.intersects(fold.folded));
