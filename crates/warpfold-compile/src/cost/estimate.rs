@@ -175,7 +175,7 @@ impl Demand {
 
         let waits = self.far_waits * rates[DramCycles]
             + self.near_waits * rates[L2Cycles]
-            + self.barriers * rates[BarrierCycles]
+            + self.barriers * rates[if self.is_tiled { TiledBarrierCycles } else { BarrierCycles }]
             + self.all_trips * rates[TripCycles]
             + self.shuffles * rates[ShuffleCycles]
             + self.cluster_waits * doublings * rates[ClusterCycles];
@@ -284,14 +284,21 @@ impl Demand {
 
     /// How long one block keeps the busiest pipe of its SM busy.
     fn work_time(&self, rates: &Rates) -> Part {
+        let (issuing, accessing) = (self.fetched_issue() * rates[IssueCycles], self.memory * SCHEDULERS);
         let (cycles, pipe) = greatest([
-            (self.fetched_issue() * rates[IssueCycles], "issuing instructions"),
+            (issuing, "issuing instructions"),
             (self.logic * rates[LogicCycles], "integer and comparison instructions"),
             (self.special * rates[SpecialCycles], "special functions"),
             (self.double * rates[DoubleCycles], "f64 arithmetic"),
             (self.matrix * rates[MatrixCycles], "the tensor cores"),
-            (self.memory * SCHEDULERS, "L1 and shared memory"),
+            (accessing, "L1 and shared memory"),
         ]);
+        // With little idling to hide it, two pipes that are both near their limits are measured to get in each other's way.
+        let cycles = if self.is_tiled {
+            cycles.max(soft_max(issuing, accessing, rates[TiledSharpness]))
+        } else {
+            cycles
+        };
         (cycles * self.warps / (SCHEDULERS * rates[Clock]), pipe)
     }
 

@@ -218,7 +218,7 @@ impl Profile {
             let mut sums =
                 round.folded.iter().filter(|id| problem.analysis.reductions[id].op == Some(Op::Add));
             if let (Some(&first), Some(_)) = (sums.next(), sums.next()) {
-                let (mut held, element) = (during.clone(), graph.reduction(first).elements[0]);
+                let (mut held, element) = (outside.clone(), graph.reduction(first).elements[0]);
                 add(&mut held, problem.dims_of_node(element), SHARED_TERMS * words(problem, element, true));
                 self.bursts.push((held, Vec::new()));
             }

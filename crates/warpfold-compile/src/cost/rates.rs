@@ -91,8 +91,9 @@ rates! {
     TailShare true,
     /// The power of a block's trips by which that falls, since looping blocks that start together end together.
     TailFading true,
-    /// Three of those for a sum over pairs whose copies run ahead of its work, and the share of their start and end that nothing hides.
+    /// Four of those for a sum over pairs whose copies run ahead of its work, and the share of their start and end that nothing hides.
     TiledIdleShare true,
+    TiledBarrierCycles true,
     TiledSharpness true,
     TiledTailShare true,
     FillingShare true,

@@ -85,7 +85,9 @@ impl<'a> Race<'a> {
         });
         let scratch =
             &buffers.scratch(compiled.iter().flatten().map(|it| it.scratch_bytes).max().unwrap_or(0))?;
-        let calls = ((GRAPH_US / case.limit()).ceil() as usize).clamp(CALLS.0, CALLS.1);
+        // A case that arithmetic binds takes far longer than its limit.
+        let calls =
+            |once: f64| ((GRAPH_US / case.limit().max(once / 4.0)).ceil() as usize).clamp(CALLS.0, CALLS.1);
         for (given, compiled) in field.iter().zip(compiled) {
             let choices = compiled.as_ref().map_or(given, |it| &it.choices).clone();
             let best = self.quickest().map_or(f64::INFINITY, Entry::time);
@@ -96,7 +98,9 @@ impl<'a> Race<'a> {
                 }
                 match rig.time_once()? {
                     once if once > 2.0 * best + HOPELESS_US => Ok(Some(once)),
-                    _ => rig.time(Method { calls, replays: REPLAYS, is_primed: true }).map(Some),
+                    once => {
+                        rig.time(Method { calls: calls(once), replays: REPLAYS, is_primed: true }).map(Some)
+                    }
                 }
             });
             let mut cells = vec![
