@@ -75,6 +75,22 @@ fn tallies_sorts_and_indexed_writes() {
 }
 
 #[test]
+fn tensor_cores_and_staged_partners() {
+    let case = Case::exact([150, 11, 200], |k, [rows, ranks, d]| {
+        k.output(
+            "y",
+            F32,
+            [rows, ranks],
+            (k.input("x", BF16, [rows, d]) * k.input("a", BF16, [ranks, d])).sum(d),
+        );
+    });
+    check_all([Case {
+        bare: true,
+        ..case.covers(&["mma partners loads buffers", "partners !mma"]).sample(0)
+    }]);
+}
+
+#[test]
 fn lists_and_pairs() {
     let members = [(3, 0), (2500, 1), (2052, 0)].map(|(size, offset)| Member { size, offset });
     check_lists(&clipping(BF16), &members, 1, 0).unwrap();

@@ -57,14 +57,15 @@ impl<'ctx> Code<'ctx> {
     /// LLVM's expansion takes four times the instructions. The sign of a maximum is set only if both are, and that of a
     /// minimum if either is, which settles a tie of zeros. A constant comes last, where its test for NaN folds away.
     fn double_extremum(&self, op: Op, a: Operand<'ctx>, b: Operand<'ctx>) -> Built<Operand<'ctx>> {
-        let (order, signing) =
-            if op == Op::Max { ("gt", "0x7fffffff, 0xe0") } else { ("lt", "0x80000000, 0xf8") };
-        let text = format!(
-            "{{ .reg .pred last; .reg .b32 low, high, own; setp.nan.f64 last, $2, $2; setp.{order}.or.f64 last, $2, $1, last; \
-             selp.f64 $0, $2, $1, last; mov.b64 {{low, own}}, $2; mov.b64 {{low, high}}, $0; \
-             lop3.b32 high, high, own, {signing}; mov.b64 $0, {{low, high}}; }}"
-        );
-        self.pure_ptx(text, self.ty(Type::F64), &[a, b])
+        let apply = |op: Op, operands: &[Operand<'ctx>]| self.on_floats(op, Type::F64, operands);
+        let is_better = apply(Op::Lt, &if op == Op::Max { [a, b] } else { [b, a] })?;
+        let chosen = self.select(self.binary(Or, is_better, apply(Op::Ne, &[b, b])?)?, b, a)?;
+        let (own, sign) = (self.bitcast(b, Type::U64)?, 1 << 63);
+        let (join, signing) = match op {
+            Op::Max => (And, self.binary(Or, own, self.int(Type::U64, sign - 1)?)?),
+            _ => (Or, self.binary(And, own, self.int(Type::U64, sign)?)?),
+        };
+        self.bitcast(self.binary(join, self.bitcast(chosen, Type::U64)?, signing)?, Type::F64)
     }
 
     fn on_integers(&self, op: Op, ty: Type, operands: &[Operand<'ctx>]) -> Built<Operand<'ctx>> {

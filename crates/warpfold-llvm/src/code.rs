@@ -200,7 +200,6 @@ fn register_class(ty: BasicTypeEnum<'_>) -> &'static str {
         BasicTypeEnum::IntType(int) if int.get_bit_width() == 32 => "r",
         BasicTypeEnum::IntType(int) if int.get_bit_width() == 64 => "l",
         BasicTypeEnum::FloatType(float) if float == float.get_context().f32_type() => "f",
-        BasicTypeEnum::FloatType(_) => "d",
         _ => unreachable!("no inline PTX takes a {ty}"),
     }
 }

@@ -1,15 +1,17 @@
-//! Nearest centroid and a Gaussian kernel sum: a sum inside another reduction, the pairs never stored.
+//! Nearest centroid and a Gaussian kernel sum: a sum inside another reduction, the pairs never stored. And a LoRA
+//! adapter's first product, which `--explain` shows on the tensor cores.
 //!
-//! `scripts/pairwise_peers.py` times PyTorch on the same problems.
+//! `scripts/pairwise_peers.py` times PyTorch on the first two.
 
 use anyhow::Result;
-use warpfold::{DType, F32, F64, I64, Program, ProgramError};
+use warpfold::{BF16, DType, F32, F64, I64, Program, ProgramError};
 
 use super::plain;
 use crate::harness::{Case, Cases, Data, on_sample};
 
 const FEATURES: usize = 32;
 const SPACE: usize = 3;
+const RANK: usize = 8;
 
 fn nearest_centroid(dtype: DType) -> Result<Program, ProgramError> {
     Program::build("nearest_centroid", |k| {
@@ -28,6 +30,14 @@ fn gaussian_sum(dtype: DType) -> Result<Program, ProgramError> {
     })
 }
 
+fn low_rank(width: usize) -> Result<Program, ProgramError> {
+    Program::build("low_rank", |k| {
+        let (tokens, d, rank) = (k.axis("tokens"), k.axis("d").exactly(width), k.axis("rank").exactly(RANK));
+        let (x, a) = (k.input("x", BF16, [tokens, d]), k.input("a", BF16, [rank, d]));
+        k.output("y", BF16, [tokens, rank], (x * a).sum(d));
+    })
+}
+
 pub fn list_cases(cases: &mut Cases) -> Result<()> {
     for dtype in [F32, F64] {
         cases.small(nearest_case(dtype, 20, 30)?);
@@ -35,6 +45,8 @@ pub fn list_cases(cases: &mut Cases) -> Result<()> {
         cases.large(nearest_case(dtype, 1_000_000, 1000)?);
         cases.large(gaussian_case(dtype, 100_000, 100_000)?);
     }
+    cases.small(low_rank_case(20, 64)?);
+    cases.large(low_rank_case(32768, 2048)?);
     Ok(())
 }
 
@@ -69,6 +81,24 @@ fn gaussian_case(dtype: DType, targets: usize, sources: usize) -> Result<Case> {
             // In runs, since one long sum would round more than an f64 kernel may.
             let terms: Vec<f64> = (0..sources).map(term).collect();
             found.at("sum", [i])?.is_near([terms.chunks(256).map(|run| run.iter().sum::<f64>()).sum()])
+        })
+    })
+}
+
+fn low_rank_case(tokens: usize, width: usize) -> Result<Case> {
+    let mut case = Case::new(
+        format!("low rank bf16 {tokens} x {width} x {RANK}"),
+        low_rank(width)?,
+        &[("tokens", tokens)],
+    );
+    let x = case.input("x", BF16, [tokens, width], 0.0..1.0);
+    let a = case.input("a", BF16, [RANK, width], 0.0..1.0);
+    case.output("y", BF16, [tokens, RANK]);
+
+    case.checked_by(move |found| {
+        on_sample(tokens, |t| {
+            let dot = |r: usize| plain::zip_with(&x.row([t]), &a.row([r]), |x, a| x * a).iter().sum();
+            found.at("y", [t])?.is_near((0..RANK).map(dot))
         })
     })
 }
