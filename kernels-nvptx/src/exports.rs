@@ -30,6 +30,7 @@ export_forms! {
     tanh(x) sigmoid(x) erf(x) sin(x) cos(x) pow(a, b) div(a, b)
 }
 
+export!("warpfold_moderate_exp", double::moderate_exp, (x: f64) -> f64);
 export!("warpfold_encode_e4m3", fp8::encode_e4m3, (x: f32) -> u32);
 export!("warpfold_encode_e5m2", fp8::encode_e5m2, (x: f32) -> u32);
 export!("warpfold_decode_e4m3", fp8::decode_e4m3, (code: u32) -> f32);

@@ -23,6 +23,7 @@ mod precise;
 mod primitive;
 mod real;
 
+pub use double::{MODERATE_EXPONENT, moderate_exp};
 #[cfg(not(target_arch = "nvptx64"))]
 use host::primitive;
 #[cfg(not(target_arch = "nvptx64"))]

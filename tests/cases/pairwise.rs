@@ -4,6 +4,8 @@ use warpfold::{BF16, F32, F64, I32, Scenario};
 
 use crate::harness::{Case, Data, check, check_all};
 
+const INF: f64 = f64::INFINITY;
+
 #[test]
 fn nearest_centroid() {
     check_all([(8, true), (5, false), (72, true)].map(|(features, exactly)| {
@@ -25,6 +27,35 @@ fn a_kernel_sum() {
         });
         case.data("x", Data::Between(0.0, 1.0)).data("s", Data::Between(0.0, 1.0)).launches(1).sample(10)
     }));
+}
+
+#[test]
+fn exponentials_of_pairs_reach_every_end_of_their_range() {
+    let ends = [
+        -INF,
+        -1e300,
+        -746.0,
+        -744.0,
+        -720.0,
+        -0.0,
+        3.0,
+        639.9,
+        640.1,
+        665.0,
+        709.7,
+        710.0,
+        1e300,
+        INF,
+        f64::NAN,
+        -f64::NAN,
+    ];
+    let case = Case::exact([ends.len(), 3], |k, [targets, sources]| {
+        let power = k.input("x", F64, [targets]) + k.input("s", F64, [sources]);
+        k.output("y", F64, [targets], power.exp().max(sources));
+    });
+    check(
+        case.data("x", ends).data("s", [-1.0, 0.0, -50.0]).under("a0=32x1x1:grid a1=1x1x3:whole").sample(4),
+    );
 }
 
 #[test]

@@ -150,6 +150,7 @@ impl<'a, 'ctx> Body<'a, 'ctx> {
                 code.ty(Type::U32),
                 &self.get_all(&[*a, *b, *c]),
             ),
+            Expr::ModerateExp(x) => code.call(&maths::symbol("moderate_exp"), Type::F64, &[self.get(*x)]),
             Expr::FunnelShift(low, high, bits) => {
                 code.call("llvm.fshr.i32", Type::U32, &self.get_all(&[*high, *low, *bits]))
             }

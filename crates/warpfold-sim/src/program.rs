@@ -25,6 +25,7 @@ pub enum Compute {
     Paired(Op, DType, [Register; 2]),
     FunnelShift([Register; 3]),
     AndXor([Register; 3]),
+    ModerateExp(Register),
 }
 
 #[derive(Clone, Copy)]
@@ -376,6 +377,7 @@ impl Flattener<'_> {
             Expr::Paired(op, dtype, ..) => Compute::Paired(*op, *dtype, two()),
             Expr::FunnelShift(..) => Compute::FunnelShift(three()),
             Expr::AndXor(..) => Compute::AndXor(three()),
+            Expr::ModerateExp(x) => Compute::ModerateExp(self.home(x)),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Steps one warp until its block must meet, or other blocks may go first.
 
-use warpfold_ir::scalar::Scalar;
+use warpfold_ir::scalar::{Scalar, moderate_exp};
 
 use crate::alu::{self, LANES, Lanes, each};
 use crate::bus::{Bus, Data};
@@ -193,6 +193,9 @@ impl Warp {
             Compute::Unpack(dtype, word, element) => alu::unpack(*dtype, &registers[*word], *element),
             Compute::Pack(dtype, elements) => alu::pack(*dtype, elements.iter().map(|&it| &registers[it])),
             Compute::Paired(op, dtype, [a, b]) => alu::paired(*op, *dtype, &registers[*a], &registers[*b]),
+            Compute::ModerateExp(x) => {
+                each(|lane| moderate_exp(f64::from_bits(registers[*x][lane])).to_bits())
+            }
             Compute::AndXor(operands) => {
                 let [a, b, c] = three(*operands);
                 each(|lane| a[lane] & b[lane] ^ c[lane])

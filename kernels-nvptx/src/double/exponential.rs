@@ -11,6 +11,9 @@ use crate::real::{Real, select};
 /// Beyond this magnitude `exp` is zero or infinite.
 const EXP_LIMIT: f64 = 750.0;
 
+/// The greatest argument of [`moderate_exp`].
+pub const MODERATE_EXPONENT: f64 = 640.0;
+
 /// Beyond this magnitude `exp(-|x|)` is lost beside 1.
 const NEGLIGIBLE: f64 = 40.0;
 
@@ -80,13 +83,31 @@ pub fn exp(x: f64) -> f64 {
     let (low, high) = (low_half(x), high_half(x));
     let limited = select(x.abs() > EXP_LIMIT, (EXP_LIMIT.to_bits() >> 32) as u32, high);
     let x = of_halves(low, limited | high & (1 << 31));
+    let (exponent, rest, series) = reduced(x, 1.0);
+    // The series is near 1, so half of the scaling can be added to its exponent. A NaN survives in `rest`.
+    let half = exponent >> 1;
+    let series = of_halves(low_half(series), high_half(series).wrapping_add((half as u32) << 20));
+    fma(rest, series, power_of_two(half)) * power_of_two(exponent - half)
+}
+
+/// The same bits as the f64 `exp` up to [`MODERATE_EXPONENT`], and anything for a greater number or a NaN.
+#[inline]
+pub fn moderate_exp(x: f64) -> f64 {
+    // This keeps the exponent in range until one multiplication, which rounds a subnormal result.
+    const SCALE: f64 = (1u128 << 64) as f64;
+    let x = of_halves(low_half(x), high_half(x).min(((-EXP_LIMIT).to_bits() >> 32) as u32));
+    let (exponent, rest, series) = reduced(x, SCALE);
+    let mantissa = fma(rest, series, SCALE);
+    of_halves(low_half(mantissa), high_half(mantissa).wrapping_add((exponent as u32) << 20)) / SCALE
+}
+
+/// `scale * exp(x)` as `2^exponent * (scale + rest * series)`, where the scale is a power of two.
+#[inline(always)]
+fn reduced(x: f64, scale: f64) -> (i32, f64, f64) {
     let exponent = fma(x, LOG2_E, ROUNDER).to_bits() as i32;
     let count = f64::from(exponent);
     let rest = fma(count, -Pair::LN_2.low, fma(count, -Pair::LN_2.high, x));
-    // The series is near 1, so half of the scaling can be added to its exponent. A NaN survives in `rest`.
-    let (half, series) = (exponent >> 1, fma(rest, rest.polynomial(EXP_F64), 1.0));
-    let series = of_halves(low_half(series), high_half(series).wrapping_add((half as u32) << 20));
-    fma(rest, series, power_of_two(half)) * power_of_two(exponent - half)
+    (exponent, rest, fma(rest, rest.polynomial(EXP_F64.map(|it| it * scale)), scale))
 }
 
 #[inline]

@@ -5,7 +5,7 @@ mod logarithm;
 mod pair;
 mod trigonometry;
 
-pub use exponential::{erf, exp, exp2, expm1, sigmoid, tanh};
+pub use exponential::{MODERATE_EXPONENT, erf, exp, exp2, expm1, moderate_exp, sigmoid, tanh};
 pub use logarithm::{log, log1p, log2, pow};
 pub use trigonometry::{cos, sin};
 

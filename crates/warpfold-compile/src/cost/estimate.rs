@@ -200,8 +200,6 @@ impl Demand {
         let [sharpness, idle_share] =
             if self.is_tiled { [TiledSharpness, TiledIdleShare] } else { [Sharpness, IdleShare] }
                 .map(|it| rates[it]);
-        // The second cycle of an f64 instruction gives the next one time.
-        let idle_share = idle_share * (1.0 - 2.0 * self.double / self.issue);
         let wave = |blocks: f64| {
             let (moving, each) = (memory.0 * blocks / self.blocks, (blocks / sms).ceil());
             let warps = each * self.warps / SCHEDULERS;

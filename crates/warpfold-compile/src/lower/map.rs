@@ -14,6 +14,10 @@ use crate::tile;
 
 impl Lowering<'_> {
     pub fn map(&mut self, value: tile::Value, node: NodeId, operands: &[tile::Value]) {
+        if self.is_exponential_of_pairs(node) {
+            self.values[value] = self.exponentials(&self.values[operands[0]].clone());
+            return;
+        }
         let points = self.place.points(self.program.shapes[value].dims);
         self.values[value] = points.iter().map(|point| self.compute(node, operands, point)).collect();
     }

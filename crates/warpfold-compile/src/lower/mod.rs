@@ -10,6 +10,7 @@ mod chain;
 mod clearing;
 mod copy;
 mod exchange;
+mod exponential;
 mod field;
 mod fold;
 mod loops;

@@ -78,6 +78,8 @@ pub enum Expr {
     FunnelShift(Value, Value, Value),
     /// Of three `U32`s: `a & b ^ c`, in one instruction even where two are constants.
     AndXor(Value, Value, Value),
+    /// The exponential of an `F64` of at most [`crate::scalar::MODERATE_EXPONENT`]. Of any other it gives anything.
+    ModerateExp(Value),
 }
 
 /// Which memory an address is in.
@@ -241,7 +243,7 @@ impl Expr {
         match self {
             Expr::Constant(_) | Expr::Parameter(_) | Expr::Thread | Expr::Block => Values::new(),
             Expr::Apply(_, operands) | Expr::Pack(_, operands) => operands.clone(),
-            Expr::Unpack(_, word, _) => Values::from_slice(&[*word]),
+            Expr::Unpack(_, word, _) | Expr::ModerateExp(word) => Values::from_slice(&[*word]),
             Expr::Paired(_, _, a, b) => Values::from_slice(&[*a, *b]),
             Expr::FunnelShift(a, b, c) | Expr::AndXor(a, b, c) => Values::from_slice(&[*a, *b, *c]),
         }
@@ -266,6 +268,7 @@ impl Expr {
             | Expr::FunnelShift(..)
             | Expr::AndXor(..) => all(Type::U32).then_some(Type::U32),
             Expr::Paired(..) => None,
+            Expr::ModerateExp(_) => all(Type::F64).then_some(Type::F64),
         }
     }
 }

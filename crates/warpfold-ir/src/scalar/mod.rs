@@ -6,6 +6,6 @@ mod op;
 mod value;
 
 pub use dtype::{DType, Type};
-pub use kernels_nvptx::{Form, Function};
+pub use kernels_nvptx::{Form, Function, MODERATE_EXPONENT, moderate_exp};
 pub use op::Op;
 pub use value::Scalar;

@@ -66,3 +66,16 @@ fn sine_and_cosine_survive_the_worst_cancellation() {
         }
     }
 }
+
+#[test]
+fn a_moderate_exponential_has_the_bits_of_any_other() {
+    let drawn = arguments(Function::Exp, Form::Double, 100_000).map(|(a, _)| a);
+    let subnormal = (0..100_000).map(|step| -700.0 - f64::from(step) * 0.00053);
+    for a in drawn.chain(subnormal).filter(|&a| a <= crate::MODERATE_EXPONENT) {
+        assert_eq!(
+            crate::moderate_exp(a).to_bits(),
+            Function::Exp.evaluate(Form::Double, a, 0.0).to_bits(),
+            "{a}"
+        );
+    }
+}
