@@ -50,8 +50,12 @@ fn agrees_with_differences(case: &Case) -> Result<bool, String> {
     let (before, loss, after, slope) =
         (at(-STEP, "loss")?, at(0.0, "loss")?, at(STEP, "loss")?, at(0.0, "slope")?);
     let (difference, scale) = ((after - before) / (2.0 * STEP), 1.0 + loss.abs());
-    let is_smooth = ((after - loss) - (loss - before)).abs() <= STEP * 1e-3 * (scale + difference.abs());
-    if is_smooth && ((slope - difference).abs() > TOLERANCE * (scale + difference.abs()) || slope.is_nan()) {
+    let allowed = TOLERANCE * (scale + difference.abs());
+    // A slight kink passes for curvature, but the difference over half the step shows it.
+    let nearer = (at(STEP / 2.0, "loss")? - at(-STEP / 2.0, "loss")?) / STEP;
+    let is_smooth = ((after - loss) - (loss - before)).abs() <= STEP * 1e-3 * (scale + difference.abs())
+        && (nearer - difference).abs() <= allowed;
+    if is_smooth && ((slope - difference).abs() > allowed || slope.is_nan()) {
         return Err(format!("the slope is {slope}, and the finite difference {difference}"));
     }
     Ok(is_smooth)
