@@ -46,7 +46,7 @@ pub fn list_cases(cases: &mut Cases) -> Result<()> {
         cases.large(gaussian_case(dtype, 100_000, 100_000)?);
     }
     cases.small(low_rank_case(20, 64)?);
-    cases.large(low_rank_case(32768, 2048)?);
+    cases.large(low_rank_case(131_072, 2048)?);
     Ok(())
 }
 
