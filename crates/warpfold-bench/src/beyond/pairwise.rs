@@ -1,4 +1,4 @@
-//! Pairwise problems, which arithmetic binds.
+//! Sums over pairs, at any sizes.
 
 use warpfold::{BF16, F16, F32, F64, I32, ops};
 

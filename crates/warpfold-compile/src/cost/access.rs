@@ -74,7 +74,7 @@ impl Counter<'_> {
         addresses += if masked.len() > 1 { self.chunks(masked) } else { 0.0 };
         let is_factor = |it: &Contraction| it.factors.map(Port::Load).contains(&access.port);
         let conversions = match () {
-            _ if mapping.schedule.has_mma && problem.contractions.iter().any(is_factor) => 0.0,
+            _ if problem.contracted(mapping.schedule.has_mma).iter().any(is_factor) => 0.0,
             _ if access.is_store() && width.elements > 1 => 0.5 * distinct,
             _ => distinct,
         };

@@ -55,7 +55,6 @@ pub(crate) struct Model {
     folds: Vec<MonoidCost>,
     /// For each of the variant's samples.
     operands: Vec<Operands>,
-    is_of_pairs: bool,
     profiles: RefCell<Vec<Rc<Profile>>>,
 }
 
@@ -65,13 +64,7 @@ impl Model {
         let operands = (0..problem.setting().variant.samples.len())
             .map(|sample| Operands::of(&problem, sample))
             .collect();
-        Model {
-            is_of_pairs: problem.pairs().is_some(),
-            problem,
-            folds,
-            operands,
-            profiles: RefCell::default(),
-        }
+        Model { problem, folds, operands, profiles: RefCell::default() }
     }
 
     /// What a mapping demands at each of the variant's samples.
@@ -83,7 +76,7 @@ impl Model {
         let (problem, target) = (&self.problem, &self.problem.setting().target);
         let thread = Thread::of(self, mapping, &self.profile(mapping));
         let is_pipelined = is_pipelined(problem, mapping);
-        let is_tiled = is_pipelined && self.is_of_pairs;
+        let is_tiled = is_pipelined && problem.pairs.is_some();
         self.operands.iter().enumerate().map(move |(sample, operands)| {
             let geometry = Geometry::of(problem, &mapping.schedule, |dim| problem.dims[dim].samples[sample]);
             let shared_bytes = mapping.shared_bytes(problem, &geometry);
@@ -133,7 +126,7 @@ impl Model {
     /// Whether the driver's compiler trades speed for registers over a wide range, as it does for a sum over pairs that reads
     /// windows or uses the tensor cores. It then takes all that a cap allows.
     fn has_loose_registers(&self, mapping: &Mapping) -> bool {
-        mapping.schedule.has_mma || (self.is_of_pairs && !mapping.windows.is_empty())
+        mapping.schedule.has_mma || (self.problem.pairs.is_some() && !mapping.windows.is_empty())
     }
 
     fn profile(&self, mapping: &Mapping) -> Rc<Profile> {

@@ -119,7 +119,7 @@ impl Profile {
         outside: &Words,
     ) {
         let (graph, first_inner) = (problem.graph(), self.scopes.len());
-        let contractions = if self.has_mma { &problem.contractions[..] } else { &[] };
+        let contractions = problem.contracted(self.has_mma);
         let is_factor = |id: NodeId| contractions.iter().any(|it| it.factors.contains(&id));
         let is_product =
             |id: NodeId| contractions.iter().any(|it| graph.reduction(it.reduction).elements[0] == id);

@@ -81,6 +81,11 @@ impl Contraction {
 }
 
 impl Problem {
+    /// The sums that the tensor cores take, under a schedule that has `mma` or lacks it.
+    pub fn contracted(&self, has_mma: bool) -> &[Contraction] {
+        if has_mma { &self.contractions } else { &[] }
+    }
+
     pub(super) fn check_contractions(&self, mapping: &Mapping) -> Result<(), Reason> {
         let schedule = &mapping.schedule;
         if !schedule.has_mma {
@@ -111,6 +116,6 @@ impl Problem {
 impl Mapping {
     /// That of a reduction, if the tensor cores sum it.
     pub fn contraction(&self, problem: &Problem, id: ReductionId) -> Option<Contraction> {
-        problem.contractions.iter().copied().find(|it| self.schedule.has_mma && it.reduction == id)
+        problem.contracted(self.schedule.has_mma).iter().copied().find(|it| it.reduction == id)
     }
 }

@@ -58,7 +58,9 @@ pub(crate) struct Problem {
     /// The largest first.
     pub accesses: Vec<Access>,
     pub folds: Vec<(ReductionId, Fold)>,
-    pub contractions: Vec<Contraction>,
+    /// A reduction whose loads each lack a kept dim, so that a thread with more results loads less for each.
+    pub pairs: Option<Fold>,
+    pub(super) contractions: Vec<Contraction>,
     pub peel: Option<Peel>,
     /// The dims whose order of combining is fixed.
     pub(super) fixed: Vec<FixedOrder>,
@@ -125,6 +127,7 @@ impl Problem {
             dims,
             accesses,
             folds: Vec::new(),
+            pairs: None,
             contractions: Vec::new(),
             fixed: Vec::new(),
             ports: ports.iter().enumerate().map(|(number, &(port, _))| (port, number)).collect(),
@@ -174,6 +177,7 @@ impl Problem {
         }
         find_partners(&problem.dims, &mut problem.accesses);
         problem.fixed = FixedOrder::all(&problem)?;
+        problem.pairs = problem.find_pairs();
         problem.contractions =
             problem.folds.iter().filter_map(|it| Contraction::of(&problem, it.0)).collect();
         Some(problem)

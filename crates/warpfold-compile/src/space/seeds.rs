@@ -54,10 +54,10 @@ impl Problem {
                             }),
                         );
                         kinds.extend(
-                            self.pairs().map(|fold| kind.iter().map(|&it| in_registers(it, fold)).collect()),
+                            self.pairs.map(|fold| kind.iter().map(|&it| in_registers(it, fold)).collect()),
                         );
                         let product = self
-                            .pairs()
+                            .pairs
                             .filter(|fold| staging.loads && staging.partners && !fold.folded.contains(inner));
                         kinds.extend(product.map(|fold| self.outer_products(kind[0], fold, inner)));
                         kinds.push(kind);
@@ -71,8 +71,7 @@ impl Problem {
         kinds
     }
 
-    /// A reduction whose loads each lack a kept dim, so that a thread with more results loads less for each.
-    pub fn pairs(&self) -> Option<Fold> {
+    pub(super) fn find_pairs(&self) -> Option<Fold> {
         let is_of_pairs = |fold: &Fold| {
             let mut loads =
                 self.accesses.iter().filter(|it| !it.is_store() && it.dims.intersects(fold.folded));
@@ -131,7 +130,7 @@ impl Problem {
                 // One that every load has is no more than a batch.
                 _ if dim.can_spread
                     && dim.most <= SMALL_DIM
-                    && self.pairs().is_some()
+                    && self.pairs.is_some()
                     && self
                         .accesses
                         .iter()

@@ -251,9 +251,8 @@ impl Problem {
         let mut counts = [32, 40, 48, 56, 64, 80, 96, 128, 168]
             .map(|registers| (Target::REGISTERS_PER_SM / (registers * threads)).min(255) as u8)
             .to_vec();
-        counts.extend(
-            self.pairs().map(|_| (Target::REGISTERS_PER_SM / (Target::MAX_REGISTERS * threads)) as u8),
-        );
+        counts
+            .extend(self.pairs.map(|_| (Target::REGISTERS_PER_SM / (Target::MAX_REGISTERS * threads)) as u8));
         counts.push(0);
         counts.dedup();
         counts.into_iter().for_each(|blocks| add(&|to| Some(to.resident = blocks)));

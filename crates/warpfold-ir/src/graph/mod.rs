@@ -205,7 +205,7 @@ impl Graph {
         Some(*op).filter(|op| op.is_reducing() && has(Side::Left) && has(Side::Right))
     }
 
-    /// Whether a node is a product that a sum may fuse with: a multiply-add whose addend is a constant.
+    /// Whether a node is a product that a sum may fuse with: a multiply-add that adds the identity.
     pub fn is_fusable_product(&self, id: NodeId) -> bool {
         let is_nothing =
             |id: NodeId| matches!(self.node(id), Node::Constant(it) if *it == Op::Add.identity(it.ty()));

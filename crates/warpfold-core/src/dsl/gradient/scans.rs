@@ -37,7 +37,8 @@ impl Backward<'_> {
                 vec![Some(Adjoint { value: uncut.scan(&[g.value], &scan.monoid, back)?[0], ..g })]
             }
             (op, _) => {
-                let before = uncut.scan(&xs, &scan.monoid, Prefix { is_exclusive: true, ..prefix })?;
+                let exclusive = Prefix { is_exclusive: true, ..prefix };
+                let before = uncut.scan(&xs, &scan.monoid, exclusive)?;
                 let extreme = op.filter(|op| matches!(op, Op::Min | Op::Max));
                 let monoid =
                     extreme.map_or(Some(scan.monoid.clone()), |op| first_wins(op, &xs, &scan.monoid))?;
@@ -47,8 +48,7 @@ impl Backward<'_> {
                     // An infinite first element ties with the identity, which must not win.
                     (Some(_), Some(own), Some(whole)) => {
                         let zeros = [Val::from(0).to_type(xs[0].ty())];
-                        let is_first =
-                            row.scan(&zeros, &scan.monoid, Prefix { is_exclusive: true, ..prefix })?[0].ne(0);
+                        let is_first = row.scan(&zeros, &scan.monoid, exclusive)?[0].ne(0);
                         vec![Some(Adjoint { value: is_first.select(whole.value, own.value), ..own })]
                     }
                     _ => found,
