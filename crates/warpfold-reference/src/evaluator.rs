@@ -10,6 +10,7 @@ use warpfold_ir::scalar::Op;
 use crate::call::{Call, CallError, checked_length};
 use crate::estimate::{Estimate, Operation};
 use crate::freedom;
+use crate::job::Job;
 use crate::memo::Memo;
 use crate::named::{self, Family, Spread, Standings};
 use crate::ragged::{Extents, RaggedJob};
@@ -217,72 +218,4 @@ impl<'a> Evaluator<'a> {
 /// Works out rows of one source. It can stop between chunks for what it needs, and go on later with the same rows.
 pub trait Work {
     fn advance(&mut self, context: &Context, memo: &mut Memo, rows: &mut Vec<u64>) -> Result<(), Demand>;
-}
-
-/// Gives a reducer the elements of some rows, several short ones to a chunk.
-struct Job {
-    source: Source,
-    /// The elements of a row.
-    count: u64,
-    elements: Tape,
-    constants: Tape,
-    reducer: Box<dyn Reducer>,
-    /// How many elements, of all the rows and passes together, have been given to the reducer.
-    done: u128,
-}
-
-impl Job {
-    fn new(context: &Context, source: Source) -> Job {
-        let (over, elements) = context.row_of(source);
-        let count = context.numel(over.axis_set()).expect("the call was checked");
-        let reducer = context.reducer(source, count);
-        let (elements, constants) = (
-            Tape::new(context, &[elements, reducer.further_elements()].concat()),
-            Tape::new(context, reducer.constants()),
-        );
-        Job { source, count, elements, constants, reducer, done: 0 }
-    }
-}
-
-impl Work for Job {
-    fn advance(&mut self, context: &Context, memo: &mut Memo, wanted: &mut Vec<u64>) -> Result<(), Demand> {
-        let mut points = Points::new(context);
-        self.constants.run(context, memo, &points)?;
-        self.reducer.bind(&|constant| *self.constants.root(constant).lane(0));
-        let (count, passes) = (self.count, u128::from(self.reducer.passes()));
-        for &row in wanted.iter().filter(|_| count == 0) {
-            let outcome = (0..passes).find_map(|_| self.reducer.end_pass());
-            outcome.into_iter().for_each(|outcome| memo.insert(self.source, row, outcome));
-        }
-
-        let (kept, reduced) = (context.kept_axes(self.source), &context.row_of(self.source).0.axes);
-        let total = wanted.len() as u128 * passes * u128::from(count);
-        let (mut rows, mut columns, mut runs) = (Vec::new(), Vec::new(), Vec::new());
-        while self.done < total {
-            let end = total.min(self.done + self.elements.chunk_size() as u128);
-            let mut next = self.done;
-            while next < end {
-                let (row, first) =
-                    (wanted[(next / u128::from(count) / passes) as usize], (next % u128::from(count)) as u64);
-                let length = (count - first).min((end - next) as u64);
-                runs.push((row, columns.len()..columns.len() + length as usize, first + length == count));
-                columns.extend(first..first + length);
-                rows.resize(columns.len(), row);
-                next += u128::from(length);
-            }
-            points.set(context, &kept, if runs.len() == 1 { &rows[..1] } else { &rows });
-            points.set(context, reduced, &columns);
-            self.elements.run(context, memo, &points)?;
-            for (row, lanes, ends_pass) in runs.drain(..) {
-                self.reducer.push(&self.elements, lanes);
-                let outcome = ends_pass.then(|| self.reducer.end_pass()).flatten();
-                outcome.into_iter().for_each(|outcome| memo.insert(self.source, row, outcome));
-            }
-            rows.clear();
-            columns.clear();
-            self.done = end;
-        }
-        self.done = 0;
-        Ok(())
-    }
 }

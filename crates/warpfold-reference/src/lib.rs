@@ -10,6 +10,7 @@ mod estimate;
 mod evaluator;
 mod expected;
 mod freedom;
+mod job;
 mod memo;
 mod named;
 mod placed;

@@ -5,7 +5,6 @@ use warpfold_bench::suite::Entry;
 use warpfold_bench::{Declared, Drawn};
 
 use super::time_each;
-use crate::run::answer::effort;
 use crate::run::supervisor::{FAILURE, Run};
 
 const COLUMNS: [&str; 5] = ["name", "us", "bound_us", FAILURE, "schedule"];
@@ -30,9 +29,7 @@ impl Draw {
                 let drawn = Drawn { seed: self.seed, number, is_small: self.run.simulator };
                 Entry::of([Drawn::NAME.into(), "own".into(), drawn.to_string()])
             };
-            let mut entries: Vec<Entry> = (0..self.count).map(entry).collect();
-            // The reference works on the largest while the others are timed.
-            entries.sort_by_cached_key(|entry| entry.case.as_ref().map_or(0, effort));
+            let entries: Vec<Entry> = (0..self.count).map(entry).collect();
             return self.run.supervise(&entries, &COLUMNS);
         };
         time_each(worker, Declared::Dynamic, |case| {

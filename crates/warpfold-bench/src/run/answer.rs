@@ -1,8 +1,7 @@
 //! The reference's answer to a case, sampled where it is large.
 
-use std::cmp::Reverse;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -105,29 +104,23 @@ impl Answer {
     }
 }
 
-/// The answer to each of a worker's cases. Other threads work them out while the device is busy: most of them in order, and
-/// some from the largest case down, since one of those can take minutes.
+/// The answer to each of a worker's cases. Other threads work them out, in order, while the device is busy.
 pub struct Answers {
     pub worker: Worker,
     pub data: Data,
     each: Vec<OnceLock<Result<Answer>>>,
-    is_claimed: Vec<AtomicBool>,
+    next: AtomicUsize,
 }
 
 impl Answers {
     pub fn start(worker: Worker) -> Arc<Answers> {
         let (data, each) =
             (Data::new(worker.runnable()), worker.cases.iter().map(|_| OnceLock::new()).collect());
-        let is_claimed = worker.cases.iter().map(|_| AtomicBool::new(false)).collect();
-        let in_order: Vec<usize> = (0..worker.cases.len()).collect();
-        let mut by_size = in_order.clone();
-        by_size.sort_by_cached_key(|&position| Reverse(worker.cases[position].1.as_ref().map_or(0, effort)));
-        let answers = Arc::new(Answers { worker, data, each, is_claimed });
-        for number in 0..core_count().saturating_sub(RESERVED_CORES).max(1) {
+        let answers = Arc::new(Answers { worker, data, each, next: AtomicUsize::new(0) });
+        for _ in 0..core_count().saturating_sub(RESERVED_CORES).max(1) {
             // Not scoped: after a fault the process ends without waiting for them.
-            let (answers, order) =
-                (answers.clone(), if number % 3 == 2 { &by_size } else { &in_order }.clone());
-            thread::spawn(move || answers.work(&order));
+            let answers = answers.clone();
+            thread::spawn(move || answers.work());
         }
         answers
     }
@@ -144,25 +137,14 @@ impl Answers {
         self.each[position].wait().as_ref().map_err(|error| anyhow!("the reference failed: {error:#}"))
     }
 
-    fn work(&self, order: &[usize]) {
-        for &position in
-            order.iter().filter(|&&position| !self.is_claimed[position].swap(true, Ordering::Relaxed))
-        {
+    fn work(&self) {
+        let claims = std::iter::repeat_with(|| self.next.fetch_add(1, Ordering::Relaxed));
+        for position in claims.take_while(|&position| position < self.each.len()) {
             if let (_, Ok(case)) = &self.worker.cases[position] {
                 self.each[position].get_or_init(|| guarded(|| Answer::new(case, &self.data)));
             }
         }
     }
-}
-
-/// The points of all a case's reductions, which is the most that the reference can have to visit.
-pub fn effort(case: &Case) -> i64 {
-    let program = case.program(Declared::Static);
-    let graph = internals::graph(&program);
-    let reductions = graph.live_nodes().into_iter().filter(|&id| !graph.bound_axes(id).is_empty());
-    reductions
-        .filter_map(|id| graph.numel(graph.domain_of(id).iter()).as_constant())
-        .fold(0, i64::saturating_add)
 }
 
 /// Runs at both ends and at random. Every other one lies across the end of a row, where the masks are.

@@ -195,6 +195,15 @@ impl Float {
         self.zip(&Float::exact(0.0), |x, _| op(x))
     }
 
+    #[inline]
+    fn abs(&self) -> Float {
+        if !self.is_finite() {
+            return self.map(f64::abs);
+        }
+        let low = self.low.max(-self.high).max(0.0).abs();
+        Float { value: self.value.abs(), low, high: self.magnitude(), nan: false }
+    }
+
     fn compare(&self, other: &Float, holds: impl Fn(f64, f64) -> bool) -> Int {
         let outcomes = self.zip(other, |a, b| f64::from(holds(a, b)));
         let [value, low, high] = [outcomes.value, outcomes.low, outcomes.high].map(|it| i128::from(it > 0.0));
@@ -247,7 +256,8 @@ impl Operation {
         })
     }
 
-    fn float_result(&self, a: &Float, b: &Float, c: &Float) -> Float {
+    #[inline(always)]
+    pub(super) fn float_result(&self, a: &Float, b: &Float, c: &Float) -> Float {
         if let Some((function, form)) = approximation(self) {
             return self.approximate(function, form, a, b);
         }
@@ -257,20 +267,19 @@ impl Operation {
             Op::Neg => return a.map(|x| -x),
             Op::Cast(to) => return a.map(|x| round(to, x)),
             Op::Mul if self.on_itself => {
-                let size = a.map(f64::abs);
-                return Operation { on_itself: false, ..*self }.float_result(&size, &size, c);
+                let size = a.abs();
+                return self.product(&size, &size);
             }
-            Op::Mul if self.may_fuse => return self.fusable_product(a, b),
+            Op::Mul => return self.product(a, b),
             Op::Add => return self.sum(a, b),
             Op::Sub => {
                 return self.sum(a, &Float { value: -b.value, low: -b.high, high: -b.low, nan: b.nan });
             }
-            Op::Abs => a.map(f64::abs),
+            Op::Abs => a.abs(),
             Op::Floor => a.map(f64::floor),
             Op::Ceil => a.map(f64::ceil),
             Op::Trunc => a.map(f64::trunc),
             Op::RoundEven => a.map(f64::round_ties_even),
-            Op::Mul => a.zip(b, |a, b| a * b),
             Op::Min => a.zip(b, |a, b| unless_nan(a, b, lesser(a, b))),
             Op::Max => a.zip(b, |a, b| unless_nan(a, b, greater(a, b))),
             Op::Fma => self.fma(a, b, c),
@@ -281,8 +290,12 @@ impl Operation {
         unrounded.rounded(self.ty)
     }
 
+    #[inline(always)]
     fn sum(&self, a: &Float, b: &Float) -> Float {
-        let sum = a.zip(b, |a, b| a + b);
+        let sum = match a.is_finite() && b.is_finite() {
+            true => Float { value: a.value + b.value, low: a.low + b.low, high: a.high + b.high, nan: false },
+            false => a.zip(b, |a, b| a + b),
+        };
         // With an unrounded product for an operand, rounding to f64 first could land on a tie of f32.
         if self.ty == Type::F32 && !sum.is_exact() && sum.has_numbers() {
             let outwards = |x: f64, sign: f64| x * (1.0 + sign * x.signum() * f64::EPSILON);
@@ -292,10 +305,13 @@ impl Operation {
         sum.rounded(self.ty)
     }
 
-    /// Spans the rounded product and the true one.
-    fn fusable_product(&self, a: &Float, b: &Float) -> Float {
+    /// One that may be fused spans the rounded product and the true one.
+    #[inline(always)]
+    fn product(&self, a: &Float, b: &Float) -> Float {
         let product = a.zip(b, |a, b| a * b);
-        if self.ty == Type::F32 {
+        if !self.may_fuse {
+            return product.rounded(self.ty);
+        } else if self.ty == Type::F32 {
             return product.or(&product.rounded(self.ty));
         }
         let neighbour = |a: f64, b: f64| match a.mul_add(b, -(a * b)) {

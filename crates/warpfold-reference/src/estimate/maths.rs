@@ -21,6 +21,8 @@ pub fn approximation(operation: &Operation) -> Option<(Function, Form)> {
 }
 
 /// A function in `f64`. Unary functions ignore `b`.
+// Inlined into a loop, every function here is computed ahead of it.
+#[inline(never)]
 pub fn true_value(function: Function, a: f64, b: f64) -> f64 {
     match function {
         Function::Exp => a.exp(),
@@ -43,16 +45,32 @@ pub fn true_value(function: Function, a: f64, b: f64) -> f64 {
 }
 
 impl Operation {
+    #[inline]
     pub(super) fn approximate(&self, function: Function, form: Form, a: &Float, b: &Float) -> Float {
         let b = if function.arity() == 2 { *b } else { Float::exact(0.0) };
         let mut result = Float::empty(true_value(function, a.value, b.value));
+        let include = |result: &mut Float, x: f64, y: f64| {
+            let is_known = (x.to_bits(), y.to_bits()) == (a.value.to_bits(), b.value.to_bits());
+            let truth = if is_known { result.value } else { true_value(function, x, y) };
+            self.include_outcomes(result, function, form, [x, y], truth);
+        };
+        let is_ordinary = a.is_finite() && b.is_exact() && (a.low > 0.0 || a.high < 0.0);
+        if is_ordinary
+            && matches!(function, Function::Exp | Function::Tanh | Function::Sigmoid | Function::Div)
+        {
+            include(&mut result, a.low, b.low);
+            if a.low < a.high {
+                include(&mut result, a.high, b.low);
+            }
+            return result;
+        }
         let turning_point = match function {
             Function::Log1p => Some(-1.0),
             Function::Pow => Some(1.0),
             _ => None,
         };
         for x in a.landmarks().chain(turning_point.filter(|&x| a.low < x && x < a.high)) {
-            b.landmarks().for_each(|y| self.include_outcomes(&mut result, function, form, x, y));
+            b.landmarks().for_each(|y| include(&mut result, x, y));
         }
         match function {
             Function::Sin | Function::Cos if a.low < a.high => {
@@ -72,8 +90,15 @@ impl Operation {
         }
     }
 
-    fn include_outcomes(&self, result: &mut Float, function: Function, form: Form, a: f64, b: f64) {
-        let truth = true_value(function, a, b);
+    #[inline(always)]
+    fn include_outcomes(
+        &self,
+        result: &mut Float,
+        function: Function,
+        form: Form,
+        [a, b]: [f64; 2],
+        truth: f64,
+    ) {
         let is_limit = |x: f64| x == 0.0 || x.is_infinite();
         if !truth.is_finite() || (truth == 0.0 && (is_limit(a) || b.is_infinite())) {
             return result.include(truth);

@@ -5,6 +5,7 @@
 
 mod float;
 mod int;
+mod lanes;
 mod maths;
 
 use warpfold_ir::scalar::{DType, Op, Scalar, Type};

@@ -133,6 +133,18 @@ pub struct Demand {
     pub positions: Vec<u64>,
 }
 
+impl Demand {
+    /// The first of some, with the rows that the others want of its source.
+    pub fn first_of(demands: Vec<Demand>) -> Option<Demand> {
+        let source = demands.first()?.source;
+        let alike = demands.into_iter().filter(|it| it.source == source);
+        let mut positions: Vec<u64> = alike.flat_map(|it| it.positions).collect();
+        positions.sort_unstable();
+        positions.dedup();
+        Some(Demand { source, positions })
+    }
+}
+
 /// The steps from loads and finished reductions up to some roots.
 pub struct Tape {
     steps: Vec<Step>,
@@ -178,9 +190,7 @@ impl Tape {
                 }
                 Step::Load(tensor, subscripts) => load(context, *tensor, subscripts, points, earlier, out),
                 Step::Apply(operation, operands) => {
-                    let [a, b, c] = operands.map(|operand| &earlier[operand]);
-                    let lanes = 0..a.0.len().max(b.0.len()).max(c.0.len());
-                    out.extend(lanes.map(|lane| operation.apply(a.lane(lane), b.lane(lane), c.lane(lane))));
+                    operation.apply_to_lanes(operands.map(|operand| &earlier[operand].0[..]), out);
                 }
                 Step::Read(row, reading, free, ty) => {
                     let positions = row.positions(points, earlier);
