@@ -10,9 +10,6 @@ use crate::real::{Real, select};
 /// 2^24, which makes every subnormal normal. The approximate instructions read subnormals as zero.
 const SUBNORMAL_SCALE: f32 = 16_777_216.0;
 
-/// 2^124. From a little above it, a reciprocal would be flushed to zero.
-const HUGE_DIVISOR: f32 = (1u128 << 124) as f32;
-
 /// 1.5 * 2^23. Adding it rounds to an integer, which is left in the sum's low bits.
 const ROUNDER: f32 = 12_582_912.0;
 
@@ -100,12 +97,13 @@ pub fn pow(a: f32, b: f32) -> f32 {
     a.signed_power(b, ex2_approx(b * log))
 }
 
-/// Scaling `a` overflows or underflows only where the quotient does. All but the two last products
-/// depend on `b` alone, so that divisions by one value share them.
+/// The scale is a power of two near the fourth root of `1 / b`, which keeps the reciprocal normal, and overflows or underflows
+/// `a` only where the quotient does. All but the two last products depend on `b` alone, so divisions by one value share them.
 #[inline]
 pub fn div(a: f32, b: f32) -> f32 {
-    let scale = select(b.abs() > HUGE_DIVISOR, 0.0625, 1.0);
-    let scale = select(b.abs() < f32::MIN_POSITIVE, SUBNORMAL_SCALE, scale);
+    const HIGH_EXPONENT_BITS: u32 = 0x7e00_0000;
+    const AT_ONE: u32 = (!1f32.to_bits() & HIGH_EXPONENT_BITS) >> 2;
+    let scale = f32::from_bits(((!b.to_bits() & HIGH_EXPONENT_BITS) >> 2) + (1f32.to_bits() - AT_ONE));
     (a * scale) * rcp_approx(b * scale)
 }
 

@@ -29,15 +29,16 @@ impl Exponential {
     fn of(x: f64, correction: f64) -> Self {
         let rounded = fma(x, LOG2_E, ROUNDER);
         let count = ROUNDER - rounded;
-        let rest = Pair::sum(fma(count, Pair::LN_2.high, x), fma(count, Pair::LN_2.low, correction));
+        let rest = Pair { high: fma(count, Pair::LN_2.high, x), low: fma(count, Pair::LN_2.low, correction) };
         Self::from_reduced(rounded.to_bits() as i32, rest)
     }
 
     /// `2^exponent * exp(rest)`, for `|rest| <= log(2) / 2`.
     #[inline(always)]
-    fn from_reduced(exponent: i32, Pair { high, low }: Pair) -> Self {
-        let tail = fma(high * high, high.polynomial(EXPM1_F64), fma(low, high, low));
-        Self { exponent, excess: Pair { high, low: tail } }
+    fn from_reduced(exponent: i32, rest: Pair) -> Self {
+        let near = rest.rounded();
+        let tail = fma(near * near, near.polynomial(EXPM1_F64), rest.low);
+        Self { exponent, excess: Pair { high: rest.high, low: tail } }
     }
 
     #[inline(always)]
@@ -123,23 +124,37 @@ pub fn expm1(x: f64) -> f64 {
     scaled(power.mantissa_less_one().rounded(), power.exponent).copysign(x)
 }
 
+/// `|x|`, held to about `limit` in the high half of its bits alone. NaN stays NaN.
+#[inline(always)]
+fn magnitude_within(x: f64, limit: f64) -> f64 {
+    let high = select(x.abs() > limit, (limit.to_bits() >> 32) as u32, high_half(x) & !(1 << 31));
+    of_halves(low_half(x), high)
+}
+
+/// `dividend / (whole + rest)`, with no rounding of that sum. `whole` is a power of two.
+#[inline(always)]
+fn over_sum(dividend: f64, whole: f64, rest: f64) -> f64 {
+    let inverse = super::reciprocal(whole + rest);
+    let guess = dividend * inverse;
+    fma(fma(-guess, rest, fma(-guess, whole, dividend)), inverse, guess)
+}
+
 /// `expm1(2x) / (expm1(2x) + 2)`.
 #[inline]
 pub fn tanh(x: f64) -> f64 {
-    let power = Exponential::of((2.0 * x.abs()).limited(0.0, NEGLIGIBLE), 0.0);
-    let less_one = power.mantissa_less_one().times_power_of_two(power_of_two(power.exponent));
-    less_one.over(less_one + 2.0).copysign(x)
+    let Exponential { exponent, excess } = Exponential::of(2.0 * magnitude_within(x, NEGLIGIBLE / 2.0), -0.0);
+    let scale = power_of_two(exponent);
+    let less_one = fma(scale, excess.low, fma(scale, excess.high, scale - 1.0));
+    over_sum(less_one, 2.0, less_one).copysign(x)
 }
 
 /// With `t = exp(-|x|)`, which cannot overflow: `t / (1 + t)` below zero and `1 / (1 + t)` above.
 #[inline]
 pub fn sigmoid(x: f64) -> f64 {
-    let power = Exponential::of(-x.abs().limited(0.0, EXP_LIMIT), 0.0);
-    let mantissa = power.mantissa();
-    let divisor = mantissa.times_power_of_two(power_of_two(power.exponent.max(-64))) + 1.0;
-    let below = x < 0.0;
-    let dividend = Pair { high: select(below, mantissa.high, 1.0), low: select(below, mantissa.low, 0.0) };
-    scaled(dividend.over(divisor), select(below, power.exponent, 0))
+    let Exponential { exponent, excess } = Exponential::of(-magnitude_within(x, EXP_LIMIT), -0.0);
+    let (mantissa, below) = (1.0 + excess.rounded(), x < 0.0);
+    let quotient = over_sum(select(below, mantissa, 1.0), 1.0, mantissa * power_of_two(exponent.max(-64)));
+    scaled(quotient, select(below, exponent, 0))
 }
 
 #[inline]

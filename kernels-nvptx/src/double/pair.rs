@@ -59,15 +59,6 @@ impl Pair {
     pub fn rounded(self) -> f64 {
         self.high + self.low
     }
-
-    /// The quotient, rounded about once. The divisor must be within the normal range of an `f32`.
-    #[inline(always)]
-    pub fn over(self, divisor: Self) -> f64 {
-        let inverse = super::reciprocal(divisor.rounded());
-        let guess = self.rounded() * inverse;
-        let remainder = fma(-guess, divisor.high, self.high) + fma(-guess, divisor.low, self.low);
-        fma(remainder, inverse, guess)
-    }
 }
 
 impl Add<f64> for Pair {

@@ -1,7 +1,7 @@
 //! Reduces one thread's values by a single op, in as few instructions as the target allows.
 
 use warpfold_ir::kernel::{Expr, Value};
-use warpfold_ir::scalar::{DType, Op};
+use warpfold_ir::scalar::{DType, Op, Scalar, Type};
 
 use super::Lowering;
 use super::builder::Mask;
@@ -44,10 +44,26 @@ impl Lowering<'_> {
             terms =
                 terms.chunks(PRODUCTS_PER_CHAIN as usize).map(|chain| self.sum_of_products(chain)).collect();
         }
+        let are_many_doubles = terms.len() > 2 && self.code.types[terms[0]] == Type::F64;
+        if matches!(op, Op::Min | Op::Max) && are_many_doubles && !self.problem.has_fixed_orders() {
+            return self.extremum_of_doubles(op, terms);
+        }
         // Newer GPUs take the extremum of three values in one instruction.
         tree_of(if matches!(op, Op::Min | Op::Max) { 3 } else { 2 }, terms, |a, b| {
             self.code.apply(op, &[a, b])
         })
+    }
+
+    /// The sign of a reduction's zero is open, so ties need no settling here, and one test finds a NaN in two terms.
+    fn extremum_of_doubles(&mut self, op: Op, terms: Vec<Value>) -> Value {
+        let are_nan: Vec<Value> = terms.iter().map(|&it| self.code.apply(Op::Ne, &[it, it])).collect();
+        let has_nan = tree(are_nan, |a, b| self.code.apply(Op::Or, &[a, b]));
+        let extremum = tree(terms, |a, b| {
+            let is_better = self.code.apply(Op::Lt, &if op == Op::Max { [a, b] } else { [b, a] });
+            self.code.apply(Op::Select, &[is_better, b, a])
+        });
+        let nan = self.code.constant(Scalar::float(Type::F64, f64::NAN));
+        self.code.apply(Op::Select, &[has_nan, nan, extremum])
     }
 
     fn sum_of_products(&mut self, terms: &[Value]) -> Value {
