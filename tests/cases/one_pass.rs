@@ -1,7 +1,9 @@
-//! Sums that are taken in the same pass as the statistics that their terms use.
+//! Sums that are taken in the same pass as the statistics that their terms use, and functions that are taken out of extrema.
 
 use warpfold::{Axis, BF16, DType, F32, F64, Val, internals, ops};
 use warpfold_compile::Compiler;
+use warpfold_ir::graph::{Node, NodeId};
+use warpfold_ir::scalar::Op;
 use warpfold_ir::target::Target;
 
 use crate::harness::{Case, Data, Trial, check_all, device};
@@ -120,4 +122,46 @@ fn a_covariance_matrix_shares_its_centres() {
         k.output("c", F32, [i, j], ((x - x.mean(n)) * (y - y.mean(n))).mean(n));
     });
     check_all([case.data("x", Data::Between(10.0, 11.0)).sharp()]);
+}
+
+const RISING: [Function; 5] = [
+    |x, _, n| ((x * 0.02).tanh() * 50.0).exp().max(n),
+    |x, v, n| (x * v).sigmoid().min(n),
+    |x, _, n| (x.cast(F64) * 0.5).tanh().abs_max(n),
+    |x, _, n| x.erf().abs().min(n),
+    |x, v, n| (x - v).exp().max(n),
+];
+
+#[test]
+fn a_rising_function_is_taken_once_for_an_extremum() {
+    for function in RISING {
+        let program = Case::exact([3, 50], |k, axes| {
+            let y = function(k.input("x", F32, axes), k.input("v", F32, axes), axes[1]);
+            k.output("y", y.dtype(), [axes[0]], y);
+        })
+        .program;
+        let compiler = Compiler::new(internals::graph(&program), Target::H100, Default::default()).unwrap();
+        let graph = compiler.expanded(&Default::default());
+        let is_function = |&id: &NodeId| matches!(graph.node(id), Node::Apply(Op::Math(_), _));
+        let counts: Vec<usize> =
+            graph.live_nodes().into_iter().filter(is_function).map(|id| graph.axes_of(id).len()).collect();
+        assert!(!counts.is_empty() && counts.iter().all(|&axes| axes == 1), "{graph}");
+    }
+}
+
+#[test]
+fn extrema_of_functions_keep_their_special_values_and_empty_rows() {
+    let falling: [Function; 3] = [
+        |x, _, n| (x.tanh() * -2.0).exp().max(n),
+        |x, _, n| x.sigmoid().abs().max(n),
+        |x, _, n| (x.exp() * 0.0).min(n) + x.log().max(n),
+    ];
+    for function in RISING.into_iter().chain(falling) {
+        for (dtype, lengths, special) in
+            [(F32, [40, 100], 30), (F64, [40, 100], 90), (F32, [3, 0], 0), (F64, [3, 1], 0)]
+        {
+            let case = of(function, dtype, lengths, 1).data("x", Data::Special(special));
+            Trial::new(&case).unwrap().run(&device(), &[]).unwrap();
+        }
+    }
 }

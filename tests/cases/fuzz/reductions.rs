@@ -25,6 +25,8 @@ impl Generator<'_> {
             return self.second_pass(Value { val: x, axes }, reduced);
         }
         let val = match self.below(23) {
+            3 if self.below(2) == 0 => (x * 0.125).tanh().abs_max(over),
+            3 => x.sigmoid().min(over),
             4 | 5 => x.max(over),
             6 => x.min(over),
             7 => x.mean(over),

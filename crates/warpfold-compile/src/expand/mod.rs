@@ -37,6 +37,10 @@ pub(crate) fn expand(
     Options { precise, batch_invariant, .. }: Options,
 ) -> Graph {
     let mut graph = rewritten(program, precise, |graph| {
+        // An approximation may fall by a bit, and what is proved of a row must not show in a batch-invariant result.
+        if !batch_invariant {
+            rewrite::hoist_rising_functions(graph, facts);
+        }
         merge_passes(graph, facts, precise);
         if precise {
             range::widen_sums(graph);

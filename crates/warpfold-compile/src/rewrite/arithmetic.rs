@@ -49,7 +49,7 @@ pub(crate) fn fuse_multiply_adds(graph: &mut Graph) {
     });
 }
 
-fn count_uses(graph: &Graph) -> FxHashMap<NodeId, u32> {
+pub(super) fn count_uses(graph: &Graph) -> FxHashMap<NodeId, u32> {
     let mut uses: FxHashMap<NodeId, u32> = FxHashMap::default();
     let operands = graph.live_nodes().into_iter().flat_map(|id| graph.operands(id));
     for id in operands.chain(graph.stores.iter().map(|store| store.value)) {
