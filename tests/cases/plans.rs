@@ -1,6 +1,8 @@
 //! Programs with no reduction, programs that need several launches, and the edges of size.
 
-use warpfold::{BF16, BOOL, F32, I32, I64, Scenario, ops};
+use warpfold::{BF16, BOOL, F32, F64, I32, I64, Scenario, internals, ops};
+use warpfold_compile::Compiler;
+use warpfold_ir::target::Target;
 
 use crate::harness::{Case, Data, Layout, check, check_all};
 
@@ -132,4 +134,47 @@ fn a_total_and_the_rows_own_sums_share_one_read() {
     let explained = both(4_000_000).program.explain(&Scenario::new()).unwrap();
     assert_eq!(explained.matches("XBLOCK").count(), 2, "the read, and the sum of its parts: {explained}");
     check(both(300).sample(12));
+}
+
+#[test]
+fn a_store_rides_with_totals_of_rows_and_of_everything() {
+    let all = |rows: usize| {
+        Case::exact([rows, 1928], |k, [rows, n]| {
+            let x = k.input("x", BF16, [rows, n]);
+            k.output("peaks", F32, [], x.abs_max(n).sum(rows));
+            k.output("total", F32, [], x.square().sum([rows, n]));
+            k.output("y", BF16, [rows, n], x * x.l2_norm(n));
+        })
+    };
+    let explained = all(40_000).program.explain(&Scenario::new()).unwrap();
+    assert_eq!(explained.matches("XBLOCK").count(), 2, "the read, and the sums of its parts: {explained}");
+    check(all(5).sample(12));
+}
+
+/// The bytes of each scratch buffer that a case of declared sizes takes on an H100.
+fn scratch_of(case: &Case, schedules: &[&str]) -> Vec<i64> {
+    let compiler = Compiler::new(internals::graph(&case.program), Target::H100, Default::default()).unwrap();
+    let choices: Vec<_> = schedules.iter().map(|it| Some(it.parse().unwrap())).collect();
+    let plan = compiler.plan(&Default::default(), &choices).unwrap();
+    plan.scratch.iter().map(|bytes| bytes.as_constant().unwrap()).collect()
+}
+
+#[test]
+fn a_split_stores_a_shared_maximum_once() {
+    let case = Case::exact([2, 256, 16], |k, [b, n, e]| {
+        let weights = ops::softmax(k.input("s", F32, [b, n]), n);
+        k.output("o", F32, [b, e], (weights * k.input("v", F32, [b, n, e])).sum(n));
+    });
+    let four_parts = "a2=16x1x1:grid a1=2x1x32:grid a0=1x1x1:grid split";
+    assert_eq!(scratch_of(&case, &[four_parts]), [32, 32, 32 * 16]);
+    check(case.under("a2=4x1x2:loop a1=8x1x4:grid a0=1x1x1:grid split"));
+}
+
+#[test]
+fn a_plan_that_arithmetic_binds_keeps_its_parts_few() {
+    let case = Case::exact([2_000_000, 100_000, 3], |k, [targets, sources, d]| {
+        let gap = k.input("x", F64, [targets, d]) - k.input("s", F64, [sources, d]);
+        k.output("y", F64, [targets], (-gap.square().sum(d)).exp().sum(sources));
+    });
+    assert!(scratch_of(&case, &[]).iter().sum::<i64>() < 1 << 30);
 }

@@ -226,3 +226,18 @@ fn drawn_programs_are_right_at_a_small_size_and_move_what_they_should_at_full_si
         assert!(row[1].parse::<f64>().unwrap() > 0.0 && row[2].is_empty(), "{row:?}");
     }
 }
+
+#[test]
+fn a_plan_far_from_its_limit_is_searched_for_again() {
+    // In one, every seed that could transpose spills. In the other, the quickest first launch leaves a slow second one.
+    let folder = folder_with("op\tdtype\tshape\ndrawn\town\t311214:65\ndrawn\town\t5150:19\n");
+    let (succeeded, text) = run(folder.path(), "plans suite.tsv");
+    assert!(succeeded, "{text}");
+    fs::write(folder.path().join("out.tsv"), text).unwrap();
+    let rows = columns(&folder.path().join("out.tsv"), &["bound_us", "estimate"]);
+    assert_eq!(rows.len(), 4);
+    assert!(
+        rows.iter().all(|row| row[1].parse::<f64>().unwrap() < 1.8 * row[0].parse::<f64>().unwrap()),
+        "{rows:?}"
+    );
+}

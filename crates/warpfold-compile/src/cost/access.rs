@@ -10,8 +10,8 @@ use crate::space::{Access, Contraction, Dims, Geometry, Window};
 
 const BANKS: usize = 32;
 /// The instructions that find an axis's index within a dim, and add its part of an address.
-const DIVISION: f32 = 8.0;
-const UNKNOWN_DIVISION: f32 = 18.0;
+pub(super) const DIVISION: f32 = 8.0;
+pub(super) const UNKNOWN_DIVISION: f32 = 18.0;
 /// Those that find a piece of a list from its page's entry, and test whether it is whole.
 const PAGE_LOOKUP: f32 = 12.0;
 

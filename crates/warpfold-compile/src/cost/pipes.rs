@@ -58,6 +58,15 @@ impl Pipes {
         }
     }
 
+    /// The divisor whose reciprocal a node shares, if loads give it, and what that costs.
+    pub fn of_reciprocal(problem: &Problem, id: NodeId) -> Option<(NodeId, Pipes)> {
+        let graph = problem.graph();
+        let Node::Apply(op @ Op::Math(Function::Div), by) = graph.node(id) else { return None };
+        let is_loaded = graph.expression([by[1]]).iter().any(|&it| graph.tensor_of(it).is_some());
+        (is_loaded && graph.axes_of(by[1]) != graph.axes_of(id))
+            .then(|| (by[1], Pipes::of_op(*op, Type::F32, false) + Pipes::PLAIN * -2.0))
+    }
+
     /// No instruction has room for an f64, so each trip sets a function's coefficients anew, half by half.
     pub fn of_coefficients(problem: &Problem, id: NodeId) -> Pipes {
         let graph = problem.graph();
@@ -92,10 +101,13 @@ impl Pipes {
             }
             Op::Math(Exp) if ty == Type::F64 || precise => Pipes::DOUBLE * 16.0 + function(5.0, 5.0, 1.0),
             Op::Math(Pow) if ty == Type::F64 || precise => Pipes::DOUBLE * 110.0 + function(5.0, 48.0, 6.0),
+            Op::Math(Tanh | Sigmoid) if ty == Type::F64 || precise => {
+                Pipes::DOUBLE * 30.0 + function(5.0, 8.0, 3.0)
+            }
             Op::Math(_) if ty == Type::F64 || precise => Pipes::DOUBLE * 45.0 + function(5.0, 15.0, 3.0),
             Op::Math(Exp | Exp2) => function(1.0, 0.0, 1.0),
             Op::Math(Sqrt | Log | Log2 | Rsqrt) => function(2.0, 1.0, 1.0),
-            Op::Math(Div) => function(3.0, 4.0, 1.0),
+            Op::Math(Div) => function(3.0, 2.0, 1.0),
             Op::Math(Sigmoid) => function(2.0, 0.0, 2.0),
             Op::Math(Pow) => function(16.0, 22.0, 5.0),
             Op::Math(_) => function(10.0, 2.0, 2.0),

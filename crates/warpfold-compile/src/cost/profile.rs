@@ -222,6 +222,10 @@ impl Profile {
                 add(&mut held, problem.dims_of_node(element), SHARED_TERMS * words(problem, element, true));
                 self.bursts.push((held, Vec::new()));
             }
+            // The branch after such exponentials keeps their arguments and their results.
+            for &id in round.nodes.iter().filter(|&&id| problem.is_exponential_of_pairs(id)) {
+                add(&mut during, problem.dims_of_node(id), 2.0 * words(problem, id, true));
+            }
             self.peaks.push((during, Vec::new()));
             alive.retain(|id| spans[id].1 > number);
             alive.extend(
@@ -235,6 +239,12 @@ impl Profile {
                     Pipes::of_node(problem, id),
                 );
                 add(&mut it.maths, Maths::ONCE, Pipes::of_coefficients(problem, id));
+                // That of a divisor from outside the loop is hoisted.
+                if let Some((divisor, pipes)) =
+                    Pipes::of_reciprocal(problem, id).filter(|it| round.nodes.contains(&it.0))
+                {
+                    add(&mut it.maths, Maths::of(problem, divisor, None), pipes);
+                }
             }
             let is_gather = |&access: &usize| {
                 problem.operand(access).checked.iter().any(|index| {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use warpfold_ir::graph::{Graph, TensorId};
 
+use super::access::{DIVISION, UNKNOWN_DIVISION};
 use super::footprint::{LINE_BYTES, Lie, SECTOR_BYTES};
 use super::pipes::Pipes;
 use super::rates::Rate;
@@ -24,6 +25,9 @@ const PREFETCHED_RUN: f64 = 4.0;
 const UNSTREAMED_SHARE: f64 = 0.2;
 /// A launch that runs backwards finds this share of L2 still filled by the end of the one before.
 const LEFT_SHARE: f64 = 0.1;
+
+/// A store to little of a sector costs as much as sending this many more lines.
+const UNFILLED_LINES: f32 = 0.25;
 
 const LEAST_LIVE_SHARE: f64 = 1.0 / 64.0;
 
@@ -211,7 +215,14 @@ impl Operands {
                 demand.store_lines += if window.is_some() {
                     tiles * f64::from(tile.pieces(LINE_BYTES)) * parts
                 } else {
-                    instructions * f64::from(touch.lines)
+                    // Where data places the elements, nothing says how they fill sectors.
+                    let is_placed = !problem.operand(number).checked.is_empty();
+                    let unfilled = if is_placed {
+                        0.0
+                    } else {
+                        (1.0 - touch.bytes / (touch.sectors * SECTOR_BYTES)).max(0.0)
+                    };
+                    instructions * f64::from(touch.lines + UNFILLED_LINES * unfilled * touch.sectors)
                 };
                 continue;
             }
@@ -257,8 +268,11 @@ impl Operands {
                     .resident_dim()
                     .filter(|_| schedule.prefetch == Prefetch::Ahead)
                     .map_or(1.0, |dim| trips[dim]);
+                let within = Window::of(problem, mapping, number, None).within;
                 demand.add(
-                    Pipes::INDEX * if tile.runs > 1.0 { 12.0 } else { 3.0 }
+                    Pipes::INDEX
+                        * (if tile.runs > 1.0 { 12.0 } else { 3.0 }
+                            + divisions(problem, mapping, access.dims, within))
                         + Pipes { memory: 8.0, ..Pipes::PLAIN },
                     each.max(starts),
                 );
@@ -312,10 +326,25 @@ fn copy(
         } else {
             12.0
         };
+    let finding = finding + Pipes::INDEX * divisions(problem, mapping, access.dims, window.within);
     let mut pipes = Pipes::INDEX * 20.0 + (moving + finding) * turns(vectors);
     if is_ragged && !has_seam && !(access.can_overread && is_async) {
         pipes += (Pipes::MEMORY * 4.0 + Pipes::INDEX * 20.0)
             * turns(stretches * 2.0 * (access.widest() / window.grain - 1) as f32);
     }
     pipes
+}
+
+/// The further instructions that find one of a box's stretches, where those lie along several dims or have unknown sizes.
+fn divisions(problem: &Problem, mapping: &Mapping, dims: Dims, within: Dims) -> f32 {
+    let is_unknown = |dim: usize| {
+        let (it, tile) = (&problem.dims[dim], &mapping.schedule.tiles[dim]);
+        it.constant().is_none() && (!tile.is_spread() || it.least < tile.extent().into())
+    };
+    let is_long =
+        |&dim: &usize| !mapping.schedule.tiles[dim].is_spread() || mapping.schedule.tiles[dim].extent() > 1;
+    let outer = || (dims - within).iter().filter(is_long);
+    let before_last = outer().take(outer().count().saturating_sub(1));
+    let of_length = if outer().count() > 0 && within.iter().any(is_unknown) { UNKNOWN_DIVISION } else { 0.0 };
+    of_length + before_last.map(|dim| if is_unknown(dim) { UNKNOWN_DIVISION } else { DIVISION }).sum::<f32>()
 }

@@ -14,7 +14,7 @@ use crate::tile;
 
 impl Lowering<'_> {
     pub fn map(&mut self, value: tile::Value, node: NodeId, operands: &[tile::Value]) {
-        if self.is_exponential_of_pairs(node) {
+        if self.problem.is_exponential_of_pairs(node) {
             self.values[value] = self.exponentials(&self.values[operands[0]].clone());
             return;
         }

@@ -12,7 +12,7 @@ use warpfold_size::Size;
 use super::selection::Selection;
 use super::{Work, in_place, memory_order, reductions_among};
 use crate::expand::is_storable;
-use crate::region::{Region, Setting, Split, parts_symbol};
+use crate::region::{Region, Setting, Split, parts_symbol, varying};
 use crate::rewrite::Limit;
 
 /// A value with this many loads or nodes in it is stored for later launches, so that their code does not keep growing.
@@ -216,9 +216,14 @@ impl<'a> Division<'a> {
                 let is_along_rows = from.reduction(id).key.is_none()
                     && order.first().is_none_or(|&axis| folded.contains(axis));
                 axes.insert(if is_along_rows { axes.len() } else { 0 }, parts);
-                let components = from.reduction(id).elements.iter();
-                let tensors =
-                    components.map(|&it| tables.add_scratch(from.type_of(it).dtype(), &axes)).collect();
+                // A softmax's maximum is stored once for all the values that it weighs.
+                let tensor = |(&element, own): (&NodeId, AxisSet)| {
+                    let lacking = if own.is_empty() { own } else { from.kept_axes(id) - own };
+                    let axes: Vec<AxisId> =
+                        axes.iter().copied().filter(|&it| !lacking.contains(it)).collect();
+                    tables.add_scratch(from.type_of(element).dtype(), &axes)
+                };
+                let tensors = from.reduction(id).elements.iter().zip(varying(from, id)).map(tensor).collect();
                 partials.push(Partial { id, deferred, tensors });
             }
         }

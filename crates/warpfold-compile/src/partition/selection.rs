@@ -125,7 +125,7 @@ impl Selection {
             let axes = graph.store_axes(store);
             let needed = reductions_among(graph, &graph.reachable([store.value]));
             let own = graph.numel((axes - frame.axes()).iter()).as_constant();
-            let suits = if axes == frame.axes() {
+            let suits = if axes == frame.axes() || (has_siblings && axes == frame.axes() | pinned) {
                 reach != Reach::None
             } else {
                 let has_bins =

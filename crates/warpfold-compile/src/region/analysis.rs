@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use warpfold_ir::graph::{AxisSet, Graph, Node, NodeId, Operands, Reduction, ReductionId, Store, TensorId};
+use warpfold_ir::graph::{AxisSet, Graph, Node, NodeId, Operands, ReductionId, Store, TensorId};
 use warpfold_ir::scalar::Op;
 
 use super::{Indexing, Operand, Region, Setting, steps};
@@ -163,11 +163,7 @@ impl Reducing {
             op: steps::folding_op(graph, &reduction.monoid),
             limit: Limit::of(graph, reduction),
             captured: captured(graph, id),
-            varying: if reduction.key.is_some() {
-                vec![graph.kept_axes(id)]
-            } else {
-                varying(graph, reduction)
-            },
+            varying: varying(graph, id),
             in_steps: (reduction.monoid.fold.is_some() && reduction.key.is_none())
                 .then(|| steps::in_steps(graph, id)),
         }
@@ -186,7 +182,12 @@ fn captured(graph: &Graph, id: ReductionId) -> Vec<NodeId> {
     nodes
 }
 
-fn varying(graph: &Graph, reduction: &Reduction) -> Vec<AxisSet> {
+/// The kept axes that each component of a reduction varies along.
+pub(crate) fn varying(graph: &Graph, id: ReductionId) -> Vec<AxisSet> {
+    let reduction = graph.reduction(id);
+    if reduction.key.is_some() {
+        return vec![graph.kept_axes(id)];
+    }
     let is_of_body = |id: NodeId| matches!(graph.node(id), Node::Apply(..) | Node::Across(..));
     let read_by = |component: usize| -> Vec<usize> {
         let roots = [Some(&reduction.monoid.combine), reduction.monoid.fold.as_ref()].into_iter().flatten();

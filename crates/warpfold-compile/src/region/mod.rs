@@ -8,7 +8,7 @@ mod steps;
 use warpfold_ir::graph::{AxisId, AxisSet, Graph, TensorId};
 use warpfold_ir::target::Target;
 
-pub(crate) use analysis::{Analysis, Port};
+pub(crate) use analysis::{Analysis, Port, varying};
 pub(crate) use indexing::{Indexing, Unflatten, parts_symbol};
 pub(crate) use operand::{CheckedIndex, Operand, alignment};
 

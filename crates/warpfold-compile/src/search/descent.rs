@@ -9,7 +9,7 @@ use super::Search;
 use crate::cost::Model;
 use crate::space::Schedule;
 
-/// A descent seldom gains more than this factor on its seed.
+/// A descent seldom gains more than this factor on its seed, unless that spills.
 const REACH: f64 = 3.0;
 /// A step is taken only for this share of the time, so that no choice is made for nothing.
 const LEAST_GAIN: f64 = 2e-4;
@@ -23,6 +23,8 @@ const MANY_OPERANDS: usize = 16;
 pub(super) enum Effort {
     /// For the one best schedule, within a compile.
     Quick,
+    /// For that, once a quick search has left much time to gain.
+    Patient,
     /// For all that a tuner might want.
     Thorough,
 }
@@ -66,7 +68,7 @@ pub(super) fn explore(search: &Search, models: &[Rc<Model>], effort: Effort, to_
     .max(1);
     let mut best = to_beat;
     for start in starts.into_iter().take(kinds) {
-        if start.cost < best * REACH {
+        if effort == Effort::Patient || start.cost < best * REACH {
             best = best.min(explorer.descend(start));
         }
     }
@@ -79,7 +81,7 @@ pub(super) fn explore(search: &Search, models: &[Rc<Model>], effort: Effort, to_
         it.cost * it.times.iter().zip(&least).map(|(time, least)| time / least).fold(0.0, f64::max).sqrt()
     };
     match effort {
-        Effort::Quick => {
+        Effort::Quick | Effort::Patient => {
             all = all.into_iter().min_by(|a, b| rank(a).total_cmp(&rank(b))).into_iter().collect()
         }
         Effort::Thorough => all.sort_by(|a, b| rank(a).total_cmp(&rank(b))),
@@ -92,6 +94,7 @@ impl Explorer<'_> {
         let model = &self.models[number];
         let place = *self.seen.entry(schedule).or_insert_with(|| {
             let mapping = model.problem.map(&schedule).ok()?;
+            self.search.priced.update(|count| count + 1);
             let times: SmallVec<[f64; 4]> = self.search.times(model, &mapping).collect();
             self.legal.push(Priced {
                 model: number,

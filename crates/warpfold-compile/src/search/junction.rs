@@ -111,7 +111,7 @@ impl Junction {
             else {
                 continue;
             };
-            let Some((_, of_rest)) = search.cheapest(rest) else { continue };
+            let Some((_, of_rest)) = search.cheapest(rest, f64::INFINITY) else { continue };
             let beyond = of_rest + search.scratch_penalty(&self.cuts[cut]);
             all.extend(found.into_iter().map(|priced| (priced.cost + beyond, cut, priced)));
         }

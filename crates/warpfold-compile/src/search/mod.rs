@@ -5,8 +5,10 @@
 
 mod descent;
 mod junction;
+mod patience;
 mod version1;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -36,6 +38,10 @@ pub(crate) struct Search {
     pub rates: Rates,
     /// What a microsecond at each sample counts for: more where the whole program takes less.
     weights: Vec<f64>,
+    /// The bytes of scratch memory that count for nothing at each sample.
+    free_scratch: Vec<f64>,
+    /// How many schedules it has priced, which measures its effort the same way on every machine.
+    priced: Cell<usize>,
 }
 
 /// One launch of a plan.
@@ -81,7 +87,19 @@ impl Step {
 
 impl Search {
     pub fn new(setting: Setting, rates: Rates) -> Search {
-        let mut search = Search { setting: Rc::new(setting), rates, weights: Vec::new() };
+        let graph = &setting.program;
+        let free = |values: &Vec<i64>| {
+            let own = graph.tensors.iter().filter(|(_, it)| it.role != Role::Scratch);
+            FREE_SCRATCH_BYTES + own.map(|(id, _)| tensor_bytes(graph, id, values)).sum::<f64>()
+        };
+        let free_scratch = setting.variant.samples.iter().map(free).collect();
+        let mut search = Search {
+            setting: Rc::new(setting),
+            rates,
+            weights: Vec::new(),
+            free_scratch,
+            priced: Cell::new(0),
+        };
         search.weights = search
             .floors(&search.setting.program, &[])
             .map(|floor| 1.0 / floor.max(f64::MIN_POSITIVE))
@@ -103,7 +121,12 @@ impl Search {
             if let Some(Some(schedule)) = later.first() {
                 steps.push(Junction::new(self, &work).obey(schedule, steps.len())?);
             } else {
-                let Some((cheapest, _)) = self.cheapest(work) else {
+                let found = if steps.is_empty() {
+                    self.best(work)
+                } else {
+                    self.cheapest(work, f64::INFINITY).map(|it| it.0)
+                };
+                let Some(cheapest) = found else {
                     assert!(self.setting.options.force.is_some(), "some schedule suits some cut");
                     return Err(CompileError::CannotForce);
                 };
@@ -116,7 +139,30 @@ impl Search {
         Ok(steps)
     }
 
-    fn cheapest(&self, work: Work) -> Option<(Vec<Step>, f64)> {
+    fn ranked_cuts(&self, junction: &Junction) -> Vec<(usize, Bounds)> {
+        let mut cuts: Vec<(usize, Bounds)> =
+            junction.cuts.iter().map(|cut| self.bounds(cut)).enumerate().collect();
+        cuts.sort_by(|(_, a), (_, b)| (a.own + a.beyond).total_cmp(&(b.own + b.beyond)));
+        cuts
+    }
+
+    /// A cut's best launch and its cost, unless that and the least for the rest reach `limit`.
+    fn scheduled(
+        &self,
+        junction: &Rc<Junction>,
+        cut: usize,
+        bounds: &Bounds,
+        effort: Effort,
+        limit: f64,
+    ) -> Option<(Step, f64)> {
+        let to_beat = Some(limit - bounds.beyond).filter(|&it| bounds.own < it)?;
+        let best = descent::explore(self, junction.models(cut), effort, to_beat).into_iter().next()?;
+        let cost = self.with_penalties(bounds, best.cost);
+        (cost + bounds.rest < limit).then(|| (junction.step(cut, &best), cost))
+    }
+
+    /// A plan for all the work, with its cost, if that is under `limit`.
+    fn cheapest(&self, work: Work, limit: f64) -> Option<(Vec<Step>, f64)> {
         let slack = if work.remaining() > MUCH_WORK { 2.0 * self.launch_penalty(1, 0.0) } else { 0.0 };
         let mut paths =
             BTreeMap::from([(work.remaining(), Path { steps: Vec::new(), work, cost: 0.0, outlook: 0.0 })]);
@@ -129,26 +175,14 @@ impl Search {
                 continue;
             }
             let junction = Junction::new(self, &path.work);
-            let mut cuts: Vec<(usize, Bounds)> =
-                junction.cuts.iter().map(|cut| self.bounds(cut)).enumerate().collect();
-            cuts.sort_by(|(_, a), (_, b)| (a.own + a.beyond).total_cmp(&(b.own + b.beyond)));
-            for (cut, bounds) in cuts {
-                let to_match =
-                    paths.range(..=bounds.left).map(|(_, it)| it.outlook).fold(f64::INFINITY, f64::min);
-                let to_beat = to_match - path.cost - bounds.beyond;
-                let found = (bounds.own < to_beat)
-                    .then(|| descent::explore(self, junction.models(cut), Effort::Quick, to_beat));
-                let Some(best) = found.and_then(|all| all.into_iter().next()) else { continue };
-                let cost =
-                    path.cost + best.cost + bounds.scratch + self.launch_penalty(bounds.left, best.cost);
-                let outlook = cost + bounds.rest;
-                if outlook < to_match {
-                    let step = junction.step(cut, &best);
-                    let work = step.rest();
-                    paths.insert(
-                        bounds.left,
-                        Path { steps: [&path.steps[..], &[step]].concat(), work, cost, outlook },
-                    );
+            for (cut, bounds) in self.ranked_cuts(&junction) {
+                let to_match = paths.range(..=bounds.left).map(|(_, it)| it.outlook).fold(limit, f64::min);
+                if let Some((step, cost)) =
+                    self.scheduled(&junction, cut, &bounds, Effort::Quick, to_match - path.cost)
+                {
+                    let (work, cost) = (step.rest(), path.cost + cost);
+                    let steps = [&path.steps[..], &[step]].concat();
+                    paths.insert(bounds.left, Path { steps, work, cost, outlook: cost + bounds.rest });
                 }
             }
         }
@@ -160,6 +194,10 @@ impl Search {
         let rest = if left > 0 { self.floor(&work.graph, &work.warm) } else { 0.0 };
         let own = self.floor(&cut.region.graph, &cut.region.warm);
         Bounds { left, own, rest, scratch, beyond: scratch + self.launch_penalty(left, 0.0) + rest }
+    }
+
+    fn with_penalties(&self, bounds: &Bounds, cost: f64) -> f64 {
+        cost + bounds.scratch + self.launch_penalty(bounds.left, cost)
     }
 
     /// What counts against a launch of this cost for leaving work to another.
@@ -174,23 +212,17 @@ impl Search {
 
     fn scratch_penalty(&self, cut: &Cut) -> f64 {
         let graph = &cut.region.graph;
-        let excess = |values: &Vec<i64>| {
-            let total = |tensors: &mut dyn Iterator<Item = TensorId>| {
-                tensors.map(|id| tensor_bytes(graph, id, values)).sum::<f64>()
-            };
-            let is_scratch = |id: &TensorId| graph.tensors[*id].role == Role::Scratch;
-            let stored = total(&mut whole_stores(graph).filter(is_scratch));
-            if stored <= FREE_SCRATCH_BYTES {
-                return 0.0;
-            }
-            (stored - total(&mut graph.tensors.keys().filter(|id| !is_scratch(id))) - FREE_SCRATCH_BYTES)
-                .max(0.0)
+        let penalty = |(sample, values): (usize, &Vec<i64>)| {
+            let scratch = whole_stores(graph).filter(|&id| graph.tensors[id].role == Role::Scratch);
+            self.penalty_for(scratch.map(|id| tensor_bytes(graph, id, values)).sum(), sample)
         };
-        let each =
-            self.setting.variant.samples.iter().map(|values| {
-                self.rates.dram_microseconds(0.0, excess(values), self.setting.target.sm_count)
-            });
-        SCRATCH_PENALTY * self.weighted(each)
+        self.weighted(self.setting.variant.samples.iter().enumerate().map(penalty))
+    }
+
+    /// The microseconds that count against so much scratch memory.
+    fn penalty_for(&self, bytes: f64, sample: usize) -> f64 {
+        let excess = (bytes - self.free_scratch[sample]).max(0.0);
+        SCRATCH_PENALTY * self.rates.dram_microseconds(0.0, excess, self.setting.target.sm_count)
     }
 
     fn floor(&self, graph: &Graph, warm: &[TensorId]) -> f64 {
@@ -224,9 +256,12 @@ impl Search {
 
     /// A launch's time at each sample.
     fn times<'a>(&'a self, model: &'a Model, mapping: &'a Mapping) -> impl Iterator<Item = f64> + 'a {
-        model
-            .demands(mapping, &self.rates)
-            .map(|it| it.estimate(&self.rates).microseconds + it.finishing_microseconds(&self.rates))
+        model.demands(mapping, &self.rates).enumerate().map(|(sample, it)| {
+            // Arithmetic may bind a launch so firmly that any number of parts would seem free.
+            let of_parts =
+                it.finishing_microseconds(&self.rates) + self.penalty_for(it.handed_bytes(), sample);
+            it.estimate(&self.rates).microseconds + of_parts
+        })
     }
 
     fn weighted(&self, times: impl Iterator<Item = f64>) -> f64 {

@@ -327,7 +327,11 @@ impl Builder<'_> {
 
     fn dims(&self, goal: Goal) -> Dims {
         match goal {
-            Goal::Store(store) => self.problem.accesses[self.problem.access(Port::Store(store.tensor))].dims,
+            // A component of a partial state may be stored along fewer dims than its reduction is worked out along.
+            Goal::Store(store) => {
+                self.problem.accesses[self.problem.access(Port::Store(store.tensor))].dims
+                    | self.problem.dims_of_node(store.value)
+            }
             Goal::Fold(id) => self.problem.fold(id).folded | self.problem.fold(id).kept,
         }
     }

@@ -8,6 +8,7 @@ use warpfold_ir::EntityRef;
 use warpfold_ir::graph::{
     AxisId, AxisSet, Graph, MAX_LENGTH, Node, NodeId, Placing, ReductionId, Store, TensorId,
 };
+use warpfold_ir::scalar::{Function, Op, Type};
 use warpfold_size::Size;
 
 use super::access::{Peel, find_partners};
@@ -208,6 +209,13 @@ impl Problem {
 
     pub fn dims_of_node(&self, id: NodeId) -> Dims {
         self.dims_of(self.graph().axes_of(id))
+    }
+
+    /// Whether it is an f64 exponential with more dims than any operand.
+    pub fn is_exponential_of_pairs(&self, id: NodeId) -> bool {
+        matches!(self.graph().node(id), Node::Apply(Op::Math(Function::Exp), _))
+            && self.graph().type_of(id) == Type::F64
+            && self.accesses.iter().all(|it| !it.dims.includes(self.dims_of_node(id)))
     }
 
     pub fn fold(&self, id: ReductionId) -> Fold {
