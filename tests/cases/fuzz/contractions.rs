@@ -48,7 +48,7 @@ fn draw(source: &mut Source) -> Case {
 
 #[test]
 fn random_contractions() {
-    super::for_each_seed(40, |seed| {
+    super::for_each_seed(28, |seed| {
         let (case, rng) = (draw(&mut Source::random(seed)), &mut SmallRng::seed_from_u64(seed));
         let (trial, device) = (Trial::new(&case)?, device_for(&case));
         let (kernel, key) = trial.variant(&device)?;

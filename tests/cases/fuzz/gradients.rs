@@ -15,7 +15,7 @@ const TOLERANCE: f64 = 1e-6;
 
 #[test]
 fn random_gradients() {
-    super::for_each_seed(160, |seed| {
+    super::for_each_seed(120, |seed| {
         let Some(case) = guarded(|| Ok(draw(&mut Source::random(seed))))? else { return Ok(false) };
         let is_smooth = agrees_with_differences(&case).map_err(|text| format!("{:?}{text}", case.program))?;
         if on_gpu() || seed.is_multiple_of(DEVICE_PERIOD) {

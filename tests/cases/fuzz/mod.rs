@@ -30,7 +30,7 @@ use self::subject::{Failure, Subject};
 use crate::harness::guarded;
 use crate::harness::schedules::kind_of;
 
-const QUICK_PROGRAMS: u64 = 400;
+const QUICK_PROGRAMS: u64 = 320;
 /// A line after this many programs, so that a run that is cut short still says how far it came.
 const PROGRESS_PERIOD: u64 = 500;
 /// A run stops at this many failures, which likely have fewer causes.

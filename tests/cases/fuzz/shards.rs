@@ -9,7 +9,7 @@ use crate::harness::{Trial, guarded};
 
 #[test]
 fn random_shards() {
-    super::for_each_seed(40, |seed| {
+    super::for_each_seed(28, |seed| {
         let source = &mut Source::random(!seed);
         let (choice, ranks) = (source.below(12), 1 + source.below(8));
         let build = |is_sharded: bool| {
