@@ -82,8 +82,7 @@ pub struct Demand {
     pub(super) takes_turns: bool,
     /// Whether its next trip is copied in while it works on this one, with no cluster to wait for.
     pub(super) is_pipelined: bool,
-    pub(super) is_of_pairs: bool,
-    /// Whether it is both, so that a trip is a long run of arithmetic.
+    /// Whether it is such a one and sums over pairs, so that a trip is a long run of arithmetic.
     pub(super) is_tiled: bool,
     /// Whether its registers could be far fewer or more than counted, and no cap settles that.
     pub(super) is_uncapped: bool,
@@ -288,9 +287,7 @@ impl Demand {
 
     /// How long one block keeps the busiest pipe of its SM busy.
     fn work_time(&self, rates: &Rates) -> Part {
-        let passes = if self.is_of_pairs && !self.is_tiled { self.memory } else { 0.0 };
-        let issuing = self.fetched_issue() * rates[IssueCycles] + passes * rates[PassCycles];
-        let accessing = self.memory * SCHEDULERS;
+        let (issuing, accessing) = (self.fetched_issue() * rates[IssueCycles], self.memory * SCHEDULERS);
         let (cycles, pipe) = greatest([
             (issuing, "issuing instructions"),
             (self.logic * rates[LogicCycles], "integer and comparison instructions"),

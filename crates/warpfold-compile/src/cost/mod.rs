@@ -101,7 +101,6 @@ impl Model {
                 shared_share: shared_bytes as f64 / f64::from(target.max_shared_bytes),
                 takes_turns: mapping.schedule.resident_dim().is_some(),
                 is_pipelined,
-                is_of_pairs: problem.pairs.is_some(),
                 is_tiled,
                 is_uncapped: self.has_loose_registers(mapping) && mapping.schedule.resident == 0,
                 spare_buffers: (buffers - 1.0 - (BYTES_UNDER_WAY / each_trip).ceil()).max(0.0),

@@ -54,8 +54,6 @@ rates! {
     /// The cycles of an issue slot that an instruction takes, and of the integer pipe, with what the count leaves out.
     IssueCycles true,
     LogicCycles true,
-    /// Those that a pass through L1 takes from the arithmetic of a sum over pairs, where no copies run ahead.
-    PassCycles true,
     /// The cycles between the instructions of a warp that is alone, and those of fetching one for the first time.
     DependentCycles true,
     FetchCycles true,
